@@ -1,0 +1,71 @@
+cmake_minimum_required(VERSION 3.20)
+project(lanes LANGUAGES CXX)
+
+if(NOT EMSCRIPTEN)
+  message(FATAL_ERROR "Configure with emcmake, or run `npm run build`.")
+endif()
+
+set(LANES_VARIANT "simd" CACHE STRING
+  "scalar, simd, relaxed, simd-threads, relaxed-threads or sanitized")
+option(LANES_QUICK_LINK "Skip wasm-opt and keep function names" OFF)
+option(LANES_EMIT_TYPES "Write lanes.d.ts from the Embind bindings" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cc/*.cc)
+add_executable(lanes ${sources})
+target_include_directories(lanes PRIVATE cc)
+
+set(features)
+if(NOT LANES_VARIANT STREQUAL "scalar")
+  list(APPEND features -msimd128)
+endif()
+if(LANES_VARIANT MATCHES "^relaxed")
+  list(APPEND features -mrelaxed-simd)
+endif()
+if(LANES_VARIANT MATCHES "threads$")
+  list(APPEND features -pthread)
+  set(thread_library ${CMAKE_SOURCE_DIR}/cc/runtime/thread_start.js)
+  target_link_options(lanes PRIVATE "--js-library=${thread_library}")
+  set_property(TARGET lanes APPEND PROPERTY LINK_DEPENDS ${thread_library})
+endif()
+if(LANES_VARIANT STREQUAL "sanitized")
+  list(APPEND features -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(lanes PRIVATE -O1)
+else()
+  target_compile_options(lanes PRIVATE -O2)
+  target_link_options(lanes PRIVATE -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB)
+endif()
+
+target_compile_options(lanes PRIVATE ${features}
+  -Wall -Wextra -Werror -DNDEBUG
+  -fno-exceptions
+  -fno-strict-aliasing -fno-math-errno -ffp-contract=off
+  # Hot loops are vectorised and unrolled by hand: the compiler's copies only add bytes.
+  -fno-vectorize -fno-slp-vectorize
+  "SHELL:-mllvm -unroll-runtime=false" "SHELL:-mllvm -unroll-allow-partial=false"
+  # Engines run memory.copy and memory.fill as calls, and word by word on shared memory.
+  "SHELL:-mllvm -disable-loop-idiom-all"
+  # Strength reduction keeps constant offsets from folding into loads and stores.
+  "SHELL:-mllvm -disable-lsr")
+
+# Linking at -O3 would minify the export names that the worker calls.
+if(LANES_QUICK_LINK OR LANES_VARIANT STREQUAL "sanitized")
+  target_link_options(lanes PRIVATE -O1 --profiling-funcs)
+else()
+  target_link_options(lanes PRIVATE -O2)
+endif()
+if(LANES_EMIT_TYPES)
+  target_link_options(lanes PRIVATE "SHELL:--emit-tsd lanes.d.ts")
+endif()
+
+# The glue is told nothing of Node or of files: js/loader hands it the instance and the memory.
+target_link_options(lanes PRIVATE ${features}
+  --no-entry -lembind -sEMBIND_AOT -sDYNAMIC_EXECUTION=0
+  -sMODULARIZE -sEXPORT_NAME=createGlue -sENVIRONMENT=web,worker -sFILESYSTEM=0
+  -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
+  -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=256KB
+  -Wno-pthreads-mem-growth -Wno-version-check)

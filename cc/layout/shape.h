@@ -1,0 +1,22 @@
+// Lists of sizes, and the integer arithmetic that goes with them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace lanes {
+
+// js/backend/value.ts refuses a tensor of a higher rank.
+inline constexpr int kMaxRank = 32;
+
+// A list that JavaScript passes with `ints(...)`. It lasts for the call.
+using Ints = std::span<const int32_t>;
+
+// For value >= 0 and divisor > 0.
+constexpr int divideUp(int value, int divisor) {
+  return value / divisor + static_cast<int>(value % divisor != 0);
+}
+
+constexpr int roundUp(int value, int multiple) { return divideUp(value, multiple) * multiple; }
+
+}  // namespace lanes

@@ -1,0 +1,43 @@
+// Copying and filling on vectors. Engines run memcpy and memset as calls, and word by word when
+// the memory is shared.
+#pragma once
+
+#include "simd/vector.h"
+
+namespace lanes {
+
+// The ranges must not overlap.
+template <class T>
+LANES_INLINE void copyElements(T* to, const T* from, int count) {
+  constexpr int kStep = 16 / sizeof(T);
+  if (count < kStep) {
+    for (int i = 0; i < count; ++i) to[i] = from[i];
+    return;
+  }
+  int i = 0;
+  for (; i <= count - 4 * kStep; i += 4 * kStep) {
+    LANES_UNROLL
+    for (int v = 0; v < 4; ++v) store(to + i + v * kStep, load(from + i + v * kStep));
+  }
+  for (; i < count - kStep; i += kStep) store(to + i, load(from + i));
+  store(to + count - kStep, load(from + count - kStep));
+}
+
+template <class T>
+LANES_INLINE void fillElements(T* to, T value, int count) {
+  constexpr int kStep = 16 / sizeof(T);
+  if (count < kStep) {
+    for (int i = 0; i < count; ++i) to[i] = value;
+    return;
+  }
+  const Vector<T> values = splat(value);
+  int i = 0;
+  for (; i <= count - 4 * kStep; i += 4 * kStep) {
+    LANES_UNROLL
+    for (int v = 0; v < 4; ++v) store(to + i + v * kStep, values);
+  }
+  for (; i < count - kStep; i += kStep) store(to + i, values);
+  store(to + count - kStep, values);
+}
+
+}  // namespace lanes

@@ -1,0 +1,18 @@
+/** What the fusion rules know about a job's work. */
+
+/** One float32 elementwise op on the job's inputs, broadcast to the job's shape. */
+export interface ElementwiseOperation {
+  readonly kind: 'elementwise';
+  /** The tfjs kernel that it computes, such as Add, Multiply, Relu6 or ClipByValue. */
+  readonly name: string;
+  /** LeakyRelu's alpha; ClipByValue's minimum and maximum. */
+  readonly parameters: readonly number[];
+}
+
+/** The job's only input, surrounded by zeros. */
+export interface ZeroPadOperation {
+  readonly kind: 'zeroPad';
+  readonly paddings: readonly (readonly [before: number, after: number])[];
+}
+
+export type Operation = ElementwiseOperation | ZeroPadOperation;

@@ -1,0 +1,78 @@
+// Starts the binary that LANES_TEST_BINARY names, and compares its results with a reference.
+import * as tf from '@tensorflow/tfjs-core';
+import '@tensorflow/tfjs-backend-cpu';
+import { getDiagnostics, setThreadsCount } from 'tfjs-backend-lanes';
+import { expect } from 'vitest';
+
+const variant = process.env.LANES_TEST_BINARY ?? 'relaxed-threads';
+export const binary = variant === 'sanitized' ? 'simd' : variant;
+
+// Keeps the cpu backend from recommending tfjs-node.
+tf.env().set('PROD', true);
+tf.env().set('LANES_MAX_BINARY', binary);
+setThreadsCount(Number(process.env.LANES_TEST_THREADS ?? 2));
+await tf.setBackend('cpu');
+expect(await tf.setBackend('lanes')).toBe(true);
+expect(getDiagnostics().binary).toBe(binary);
+
+export { tf };
+
+function read(tensor) {
+  return { dtype: tensor.dtype, shape: tensor.shape, values: tensor.dataSync() };
+}
+
+/**
+ * Runs `program`, which makes its own tensors, and reads what it returns: a tensor, a list or a
+ * record of tensors. Always gives a list of {dtype, shape, values}. On lanes, nothing may leak.
+ */
+export function runOn(backend, program) {
+  // Both backends have started, so the switch takes effect at once.
+  void tf.setBackend(backend);
+  const before = tf.memory();
+  try {
+    let results;
+    tf.tidy(() => {
+      const returned = tf.tidy(program);
+      results = (returned instanceof tf.Tensor ? [returned] : Object.values(returned)).map(read);
+    });
+    return results;
+  } finally {
+    const after = tf.memory();
+    void tf.setBackend('lanes');
+    if (backend === 'lanes') {
+      expect(after.numTensors, 'tensors leaked').toBe(before.numTensors);
+      expect(after.heapBytesInUse, 'heap bytes leaked').toBe(before.heapBytesInUse);
+    }
+  }
+}
+
+export const run = (program) => runOn('lanes', program);
+
+/** Exact by default. A finite `want` may be missed by `absolute + relative * |want|`. */
+export function expectValues(got, want, { absolute = 0, relative = 0 } = {}) {
+  expect(got.length, 'length').toBe(want.length);
+  for (let i = 0; i < want.length; i++) {
+    const close =
+      got[i] === want[i] ||
+      Object.is(got[i], want[i]) ||
+      (Number.isFinite(want[i]) && Math.abs(got[i] - want[i]) <= absolute + relative * Math.abs(want[i]));
+    if (!close) expect.fail(`element ${i} of ${want.length} is ${got[i]}, not ${want[i]}`);
+  }
+}
+
+export function expectResults(got, want, tolerance) {
+  expect(got.map(({ dtype, shape }) => ({ dtype, shape }))).toEqual(
+    want.map(({ dtype, shape }) => ({ dtype, shape })),
+  );
+  got.forEach(({ values }, i) => expectValues(values, want[i].values, tolerance));
+}
+
+export function expectSameAsCpu(program, tolerance) {
+  expectResults(run(program), runOn('cpu', program), tolerance);
+}
+
+/** Expects an Error that matches `message`, no leak, and a backend that still works. */
+export function expectRefusal(program, message) {
+  expect(() => run(program)).toThrow(message);
+  expectValues(run(() => tf.tensor1d([1, 2]))[0].values, [1, 2]);
+}

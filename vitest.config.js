@@ -1,0 +1,21 @@
+import { resolve } from 'node:path';
+import { defineConfig } from 'vitest/config';
+
+const dist = process.env.LANES_TEST_BINARY === 'sanitized' ? 'build/sanitized/dist' : 'dist';
+
+export default defineConfig({
+  resolve: {
+    alias: [
+      { find: /^tfjs-backend-lanes$/, replacement: resolve(dist, 'index.js') },
+      { find: /^tfjs-backend-lanes\/arrays$/, replacement: resolve(dist, 'arrays.js') },
+    ],
+  },
+  test: {
+    include: ['tests/**/*.test.js'],
+    // The built package runs as users get it, and one process loads it once for all files.
+    server: { deps: { external: [/\/dist\//] } },
+    isolate: false,
+    maxWorkers: 1,
+    testTimeout: 120_000,
+  },
+});
