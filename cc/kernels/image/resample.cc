@@ -1,0 +1,250 @@
+#include "kernels/image/resample.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "layout/shape.h"
+#include "runtime/memory.h"
+#include "runtime/thread_pool.h"
+
+namespace lanes {
+namespace {
+
+// The taps of the output columns in [first, first + count), as offsets into a row.
+struct Columns {
+  const Tap* taps;
+  int first;
+  int count;
+};
+
+// How one output image is sampled.
+struct Grid {
+  AxisMap rows;
+  Columns columns;
+};
+
+// Interpolates between the columns of `top`, and then towards those of `bottom` if kTwoRows.
+template <class T, bool kTwoRows>
+void blendRow(const T* top, const T* bottom, float rowWeight, Columns columns, int channels,
+              float* out) {
+  const F32x4 down = splat(rowWeight);
+  const auto blend = [=](auto across) {
+    if constexpr (kTwoRows) return interpolate(across(top), across(bottom), down);
+    return across(top);
+  };
+  const Tap* taps = columns.taps;
+  int count = columns.count;
+  if (channels == 1) {
+    for (; count >= kLanes; count -= kLanes, taps += kLanes, out += kLanes) {
+      const F32x4 weights = {taps[0].weight, taps[1].weight, taps[2].weight, taps[3].weight};
+      store(out, blend([=](const T* row) {
+              const auto gather = [=](int Tap::* side) {
+                const Vector<T> values = {row[taps[0].*side], row[taps[1].*side],
+                                          row[taps[2].*side], row[taps[3].*side]};
+                return __builtin_convertvector(values, F32x4);
+              };
+              return interpolate(gather(&Tap::low), gather(&Tap::high), weights);
+            }));
+    }
+  }
+  writePixels(out, count, channels, [=](int x) {
+    const Tap tap = taps[x];
+    return [=](int channel) {
+      return blend([=](const T* row) {
+        return interpolate(loadFloats(row + tap.low + channel),
+                           loadFloats(row + tap.high + channel), splat(tap.weight));
+      });
+    };
+  });
+}
+
+void blendLines(const float* top, const float* bottom, float weight, int count, float* out) {
+  const F32x4 down = splat(weight);
+  int i = 0;
+  for (; i <= count - 2 * kLanes; i += 2 * kLanes, top += 2 * kLanes, bottom += 2 * kLanes) {
+    store(out + i, interpolate(load(top), load(bottom), down));
+    store(out + i + kLanes, interpolate(load(top + kLanes), load(bottom + kLanes), down));
+  }
+  for (; i < count; i += kLanes, top += kLanes, bottom += kLanes) {
+    storePartial(out + i, interpolate(load(top), load(bottom), down), count - i);
+  }
+}
+
+void convertInPlace(float* values, int count) {
+  for (int i = 0; i < count; i += kLanes) {
+    storePartial(values + i, loadFloats(reinterpret_cast<const int32_t*>(values + i)), count - i);
+  }
+}
+
+// An input row after the interpolation between its columns.
+struct Line {
+  const void* row;
+  float* values;
+};
+
+struct Resampler {
+  const void* images;
+  PixelType type;
+  ImageSizes sizes;
+  Sampling sampling;
+  void* out;
+  // For a crop, which has a grid for each output image. A resize has one for all.
+  const int32_t* imageIndices = nullptr;
+  float outside = 0;
+
+  [[nodiscard]] bool crops() const { return imageIndices != nullptr; }
+  [[nodiscard]] int pixelBytes() const {
+    return sizes.channels * (type == PixelType::kBool ? 1 : 4);
+  }
+
+  // Enlarging reads each input row several times. With many channels, blending it again costs no
+  // more than fetching a line from the second-level cache.
+  [[nodiscard]] bool keepsLines(const Grid& grid) const {
+    return sizes.channels <= kLanes && grid.rows.step >= 0 && grid.rows.step <= 1;
+  }
+
+  [[nodiscard]] Columns tabulate(const AxisMap& map, Tap* taps) const {
+    int first = 0;
+    int end = sizes.outWidth;
+    if (crops()) {
+      while (first < end && !map.isInside(first)) ++first;
+      while (first < end && !map.isInside(end - 1)) --end;
+    }
+    const int stride = sampling == Sampling::kBilinear ? sizes.channels : pixelBytes();
+    for (int x = first; x < end; ++x) {
+      const Tap tap = map.tap(x);
+      taps[x] = {.low = tap.low * stride, .high = tap.high * stride, .weight = tap.weight};
+    }
+    return {.taps = taps + first, .first = first, .count = end - first};
+  }
+
+  template <bool kTwoRows>
+  void blend(const void* top, const void* bottom, float weight, Columns columns, float* to) const {
+    if (type == PixelType::kInt32) {
+      blendRow<int32_t, kTwoRows>(static_cast<const int32_t*>(top),
+                                  static_cast<const int32_t*>(bottom), weight, columns,
+                                  sizes.channels, to);
+    } else {
+      blendRow<float, kTwoRows>(static_cast<const float*>(top), static_cast<const float*>(bottom),
+                                weight, columns, sizes.channels, to);
+    }
+  }
+
+  void prepareLine(Line& line, const void* row, Columns columns) const {
+    if (line.row != row) blend<false>(row, row, 0, columns, line.values);
+    line.row = row;
+  }
+
+  // Rows [begin, end) of one output image. `lines` has room for two of them.
+  void sampleRows(int image, const Grid& grid, int begin, int end, float* lines) const {
+    const Columns columns = grid.columns;
+    const int bytes = pixelBytes();
+    const int rowBytes = sizes.width * bytes;
+    const int outRowBytes = sizes.outWidth * bytes;
+    const int outRowLength = sizes.outWidth * sizes.channels;
+    const int length = columns.count * sizes.channels;
+    const uint8_t* pixels = static_cast<const uint8_t*>(images) +
+                            (crops() ? imageIndices[image] : image) * sizes.height * rowBytes;
+    Line upper{.row = nullptr, .values = lines};
+    Line lower{.row = nullptr, .values = keepsLines(grid) ? lines + outRowLength : lines};
+    const uint8_t* previous = nullptr;
+    for (int y = begin; y < end; ++y) {
+      uint8_t* row = static_cast<uint8_t*>(out) + (image * sizes.outHeight + y) * outRowBytes;
+      if (crops()) {
+        const bool inside = grid.rows.isInside(y);
+        if (!inside || length < outRowLength) {
+          fillElements(reinterpret_cast<float*>(row), outside, outRowLength);
+        }
+        if (!inside) continue;
+      }
+      uint8_t* to = row + columns.first * bytes;
+      auto* floats = reinterpret_cast<float*>(to);
+      const Tap tap = grid.rows.tap(y);
+      const uint8_t* top = pixels + tap.low * rowBytes;
+      const uint8_t* bottom = pixels + tap.high * rowBytes;
+      if (sampling != Sampling::kBilinear) {
+        if (std::exchange(previous, top) == top) {
+          copyElements(row, row - outRowBytes, outRowBytes);
+          continue;
+        }
+        copyPixels(to, columns.count, bytes, [=](int x) { return top + columns.taps[x].low; });
+        if (crops() && type == PixelType::kInt32) convertInPlace(floats, length);
+      } else if (keepsLines(grid)) {
+        if (lower.row == top) std::swap(upper, lower);
+        prepareLine(upper, top, columns);
+        if (bottom != top) prepareLine(lower, bottom, columns);
+        blendLines(upper.values, (bottom != top ? lower : upper).values, tap.weight, length, floats);
+      } else {
+        blend<true>(top, bottom, tap.weight, columns, floats);
+      }
+    }
+  }
+
+  Status run(const Grid* grids, int imageCount) const {
+    const bool mayKeepLines = sampling == Sampling::kBilinear && sizes.channels <= kLanes;
+    const ThreadScratch<float> lines(mayKeepLines ? int64_t{2} * sizes.outWidth * sizes.channels
+                                                  : 0);
+    if (!lines) return Status::kOutOfMemory;
+    // A band is tall enough to reuse its lines, while there are enough bands for all threads.
+    constexpr int kBands = 16;
+    const int bandRows = std::clamp(imageCount * sizes.outHeight / kBands, 1, 32);
+    const int bands = divideUp(sizes.outHeight, bandRows);
+    const int64_t cycles = int64_t{bandRows} * sizes.outWidth * (3 + sizes.channels / 2);
+    parallelFor(imageCount * bands, cycles, [&](int begin, int end) {
+      for (int band = begin; band < end; ++band) {
+        const int image = band / bands;
+        const int first = band % bands * bandRows;
+        sampleRows(image, grids[crops() ? image : 0], first,
+                   first + std::min(bandRows, sizes.outHeight - first), lines.mine());
+      }
+    });
+    return Status::kOk;
+  }
+};
+
+}  // namespace
+
+Status resize(const void* images, PixelType type, const ImageSizes& sizes, Alignment alignment,
+              Sampling sampling, void* out) {
+  const Scratch<Tap> taps(sizes.outWidth);
+  if (!taps) return Status::kOutOfMemory;
+  const Resampler resampler{
+      .images = images, .type = type, .sizes = sizes, .sampling = sampling, .out = out};
+  const Grid grid{
+      .rows = AxisMap::ofResize(sizes.height, sizes.outHeight, alignment, sampling),
+      .columns = resampler.tabulate(
+          AxisMap::ofResize(sizes.width, sizes.outWidth, alignment, sampling), taps.data())};
+  return resampler.run(&grid, sizes.batch);
+}
+
+Status cropAndResize(const void* images, PixelType type, const ImageSizes& sizes,
+                     const float* boxes, const int32_t* imageIndices, int boxCount,
+                     Sampling sampling, float outside, float* out) {
+  for (int box = 0; box < boxCount; ++box) {
+    const int index = imageIndices[box];
+    if (index < 0 || index >= sizes.batch) return badValue(box, index);
+  }
+  const Scratch<Tap> taps(int64_t{boxCount} * sizes.outWidth);
+  const Scratch<Grid> grids(boxCount);
+  if (!taps || !grids) return Status::kOutOfMemory;
+  const Resampler resampler{.images = images,
+                            .type = type,
+                            .sizes = sizes,
+                            .sampling = sampling,
+                            .out = out,
+                            .imageIndices = imageIndices,
+                            .outside = outside};
+  parallelFor(boxCount, int64_t{12} * sizes.outWidth, [&](int begin, int end) {
+    for (int box = begin; box < end; ++box) {
+      const float* edges = boxes + 4 * box;
+      grids[box] = {
+          .rows = AxisMap::ofCrop(sizes.height, sizes.outHeight, edges[0], edges[2], sampling),
+          .columns = resampler.tabulate(
+              AxisMap::ofCrop(sizes.width, sizes.outWidth, edges[1], edges[3], sampling),
+              taps.data() + box * sizes.outWidth)};
+    }
+  });
+  return resampler.run(grids.data(), boxCount);
+}
+
+}  // namespace lanes
