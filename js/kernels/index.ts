@@ -1,9 +1,13 @@
 import type { KernelTable } from '../backend/kernel';
+import { elementwiseKernels } from './elementwise';
+import { generateKernels } from './generate';
 import { imageKernels } from './image';
 import { movementKernels } from './movement';
 import { viewKernels } from './view';
 
 export const kernels: KernelTable = {
+  ...elementwiseKernels,
+  ...generateKernels,
   ...imageKernels,
   ...movementKernels,
   ...viewKernels,

@@ -1,9 +1,10 @@
 /** Lets a job take over the work of producers whose results nobody else can ask for. */
 import type { Job } from '../job';
+import { chainElementwise } from './chain';
 import { soleProducer, type Rule } from './rule';
 
 /** In order of preference. */
-const RULES: readonly Rule[] = [];
+const RULES: readonly Rule[] = [chainElementwise];
 
 function absorbOneProducer(job: Job): boolean {
   const { inputs } = job.work;

@@ -15,4 +15,9 @@ export interface ZeroPadOperation {
   readonly paddings: readonly (readonly [before: number, after: number])[];
 }
 
-export type Operation = ElementwiseOperation | ZeroPadOperation;
+/** Any other elementwise work: several ops in one, or one on other dtypes. */
+export interface ChainOperation {
+  readonly kind: 'chain';
+}
+
+export type Operation = ElementwiseOperation | ChainOperation | ZeroPadOperation;

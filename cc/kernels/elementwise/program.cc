@@ -1,0 +1,146 @@
+#include "kernels/elementwise/program.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernels/elementwise/source.h"
+#include "simd/bulk.h"
+
+namespace lanes::elementwise {
+namespace {
+
+struct Step {
+  const Operator* op;
+  // A source's index, or -1 - the index of an earlier step.
+  std::array<int, kMaxOperands> operands;
+  int lastReader;
+  int buffer;
+};
+
+struct Program {
+  std::array<Step, kMaxSteps> steps;
+  std::array<Source, kMaxSources> sources;
+  int stepCount = 0;
+  int sourceCount = 0;
+  int widestElement = 1;
+  int cycles = 0;
+};
+
+// The extra line keeps buffers from competing for the same sets of the cache.
+struct alignas(kCacheLine) Buffer {
+  std::array<uint8_t, kBlockBytes + kCacheLine> bytes;
+};
+
+template <class T>
+const T* pointerFrom(int32_t word) {
+  return std::bit_cast<const T*>(word);
+}
+
+// Reads the operand at `next`, and moves past it.
+int parseOperand(const int32_t*& next, int elementBytes, Program& program) {
+  const int tag = *next++;
+  if (tag < 0) {
+    program.steps[-1 - tag].lastReader = program.stepCount;
+    return tag;
+  }
+  static constexpr std::array<int32_t, 2> kEndlessRepeat = {INT32_MAX, 0};
+  const uint8_t* data =
+      tag == 0 ? reinterpret_cast<const uint8_t*>(next) : pointerFrom<uint8_t>(*next);
+  program.sources[program.sourceCount].describe(
+      data, elementBytes, tag == 0 ? Ints(kEndlessRepeat) : Ints(next + 1, 2 * tag));
+  next += 1 + 2 * tag;
+  return program.sourceCount++;
+}
+
+void parse(Ints code, Program& program) {
+  for (const int32_t* next = code.data(); next != code.data() + code.size(); ++program.stepCount) {
+    Step& step = program.steps[program.stepCount];
+    const Operator& op = *pointerFrom<Operator>(*next++);
+    step.op = &op;
+    step.lastReader = program.stepCount;
+    for (int i = 0; i < op.arity; ++i) {
+      step.operands[i] = parseOperand(next, op.operandBytes[i], program);
+      program.widestElement = std::max<int>(program.widestElement, op.operandBytes[i]);
+    }
+    program.widestElement = std::max<int>(program.widestElement, op.resultBytes);
+    program.cycles += op.cycles;
+  }
+}
+
+// Gives each step the first buffer that holds nothing still needed, its own operands included.
+void assignBuffers(Program& program) {
+  for (int index = 0; index < program.stepCount; ++index) {
+    uint32_t taken = 0;
+    for (const Step& earlier : std::span(program.steps.data(), index)) {
+      if (earlier.lastReader >= index) taken |= 1U << earlier.buffer;
+    }
+    program.steps[index].buffer = std::countr_one(taken);
+  }
+}
+
+bool needsBlocks(const Program& program) {
+  const std::span sources(program.sources.data(), program.sourceCount);
+  return program.stepCount > 1 || !std::ranges::all_of(sources, &Source::isPlain);
+}
+
+void runRange(const Program& program, int begin, int end, uint8_t* out) {
+  std::array<Stage, kMaxSources> stages;
+  std::array<Buffer, kMaxSteps> buffers;
+  for (int i = 0; i < program.sourceCount; ++i) stages[i].end = 0;
+  const int block = needsBlocks(program) ? kBlockBytes / program.widestElement : end - begin;
+  const Step& last = program.steps[program.stepCount - 1];
+  const int outBytes = last.op->resultBytes;
+
+  while (begin < end) {
+    // A last, partial group goes through the buffers, which have room for the whole of it.
+    const bool partial = end - begin < kGroup;
+    const int count = partial ? end - begin : std::min(block, end - begin) / kGroup * kGroup;
+    uint8_t* const target = out + begin * outBytes;
+    for (const Step& step : std::span(program.steps.data(), program.stepCount)) {
+      std::array<Stream, kMaxOperands> streams;
+      for (int i = 0; i < step.op->arity; ++i) {
+        const int operand = step.operands[i];
+        streams[i] = operand >= 0
+                         ? program.sources[operand].read(begin, count, end, stages[operand])
+                         : Stream{buffers[program.steps[-1 - operand].buffer].bytes.data(), -1};
+      }
+      step.op->run(streams.data(),
+                   &step == &last && !partial ? target : buffers[step.buffer].bytes.data(),
+                   partial ? kGroup : count);
+    }
+    if (partial) copyElements(target, buffers[last.buffer].bytes.data(), count * outBytes);
+    begin += count;
+  }
+}
+
+bool isNamed(const Operator& op, Ints name) {
+  const char* letter = op.name;
+  for (const int32_t code : name) {
+    if (*letter++ != code) return false;
+  }
+  return *letter == 0;
+}
+
+}  // namespace
+
+const Operator* findOperator(Ints name, Element type) {
+  for (const auto family : {arithmeticOperators(), functionOperators(), logicOperators()}) {
+    for (const Operator& op : family) {
+      if (op.type == type && isNamed(op, name)) return &op;
+    }
+  }
+  return nullptr;
+}
+
+Element resultTypeOf(const Operator* op) { return op->result; }
+
+Status runProgram(Ints code, int size, uint8_t* out) {
+  Program program;
+  parse(code, program);
+  assignBuffers(program);
+  parallelForElements(size, int64_t{program.cycles} * 256 / kLanes,
+                      [&](int begin, int end) { runRange(program, begin, end, out); });
+  return Status::kOk;
+}
+
+}  // namespace lanes::elementwise

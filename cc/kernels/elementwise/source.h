@@ -1,0 +1,51 @@
+// Presents an input, however it is broadcast, as one contiguous run for each block of the output.
+#pragma once
+
+#include "kernels/elementwise/operator.h"
+#include "layout/loop_nest.h"
+#include "runtime/thread_pool.h"
+
+namespace lanes::elementwise {
+
+// Of the widest element in a program. The few blocks that are live at once fit in the L1 cache.
+inline constexpr int kBlockBytes = 2048;
+
+// One thread's copy of a part of a source.
+struct alignas(kCacheLine) Stage {
+  // A block, a period beyond it, and room for stores that run past the end.
+  std::array<uint8_t, 2 * kBlockBytes + kCacheLine> bytes;
+  // The output index that `bytes` start at, and the index up to which they can be used again.
+  int begin;
+  int end;
+};
+
+class Source {
+ public:
+  // `loops` holds a size and a stride for each of the output's axes, outermost first.
+  void describe(const uint8_t* data, int elementBytes, Ints loops);
+
+  // Whether it is contiguous or a scalar, so that `read` can give any number of whole groups.
+  [[nodiscard]] bool isPlain() const { return row_.size == 1; }
+
+  // The elements for outputs [begin, begin + count), readable to the end of their last group.
+  // A stage starts with `end` at 0, and serves rising blocks below `limit`, none longer than the
+  // one before.
+  Stream read(int begin, int count, int limit, Stage& stage) const;
+
+ private:
+  template <class T>
+  void gatherAs(int begin, int count, T* to) const;
+  void gather(int begin, int count, uint8_t* to) const;
+
+  const uint8_t* data_;
+  int elementBytes_;
+  // The innermost loop, whose stride is 0 or 1; the loop around it; and all the others.
+  LoopNest<1>::Loop run_;
+  LoopNest<1>::Loop row_;
+  LoopNest<1> planes_;
+  // Within each span of outputs the elements repeat with this period; 0 if no short one exists.
+  int period_;
+  int span_;
+};
+
+}  // namespace lanes::elementwise

@@ -1,0 +1,89 @@
+#include "kernels/generate/range.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/thread_pool.h"
+#include "simd/math_basics.h"
+
+namespace lanes {
+namespace {
+
+constexpr int kCyclesPer256 = 128;
+
+// Fills out[begin, end) with what `next` gives, four elements a call.
+template <class T, class Next>
+LANES_INLINE void generate(T* out, int begin, int end, Next next) {
+  T* to = out + begin;
+  int left = end - begin;
+  for (; left >= 4 * kLanes; left -= 4 * kLanes, to += 4 * kLanes) {
+    LANES_UNROLL
+    for (int v = 0; v < 4; ++v) store(to + v * kLanes, next());
+  }
+  for (; left > 0; left -= kLanes, to += kLanes) storePartial(to, next(), left);
+}
+
+template <class T, class Convert>
+void rangeInFloat64(double start, double step, int count, T* out, Convert convert) {
+  parallelForElements(count, kCyclesPer256, [&](int begin, int end) {
+    generate(out, begin, end,
+             [convert, starts = splat(start), steps = splat(step), two = math::constant<2.0>(),
+              index = F64x2{0, 1} + begin]() mutable {
+               const F64x2 low = starts + index * steps;
+               index += two;
+               const F64x2 high = starts + index * steps;
+               index += two;
+               return convert(low, high);
+             });
+  });
+}
+
+// The same results as float64 gives, for a start and a step that `staysWhole`.
+template <class T>
+void rangeInInt32(int32_t start, int32_t step, int count, T* out) {
+  parallelForElements(count, kCyclesPer256, [&](int begin, int end) {
+    const U32x4 steps = math::asUnsigned(splat(step));
+    generate(out, begin, end,
+             [stride = steps * kLanes,
+              values = math::asUnsigned(splat(start)) +
+                       (U32x4{0, 1, 2, 3} + static_cast<uint32_t>(begin)) * steps]() mutable {
+               const I32x4 current = math::asSigned(values);
+               values += stride;
+               return __builtin_convertvector(current, Vector<T>);
+             });
+  });
+}
+
+bool staysWhole(double start, double step, int count) {
+  const auto isInt32 = [](double x) { return std::trunc(x) == x && std::abs(x) <= INT32_MAX; };
+  return isInt32(start) && isInt32(step) && isInt32(start + (count - 1) * step);
+}
+
+}  // namespace
+
+Status rangeFloat32(double start, double step, int count, float* out) {
+  if (staysWhole(start, step, count)) {
+    rangeInInt32(static_cast<int32_t>(start), static_cast<int32_t>(step), count, out);
+  } else {
+    rangeInFloat64(start, step, count, out,
+                   [](F64x2 low, F64x2 high) { return math::narrow(low, high); });
+  }
+  return Status::kOk;
+}
+
+Status rangeInt32(double start, double step, int count, int32_t* out) {
+  if (staysWhole(start, step, count)) {
+    rangeInInt32(static_cast<int32_t>(start), static_cast<int32_t>(step), count, out);
+  } else {
+    rangeInFloat64(start, step, count, out, [](F64x2 low, F64x2 high) {
+      const auto lowBits = [](F64x2 x) {
+        return math::truncate(x) -
+               math::truncate(x * math::constant<0x1p-32>()) * math::constant<0x1p32>();
+      };
+      return math::wrapToInt(lowBits(low), lowBits(high));
+    });
+  }
+  return Status::kOk;
+}
+
+}  // namespace lanes

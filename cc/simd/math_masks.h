@@ -1,0 +1,51 @@
+// Conversions between comparison masks and bools, which are a byte each.
+#pragma once
+
+#include <array>
+
+#include "simd/math_basics.h"
+
+namespace lanes::math {
+
+// Joins two masks into one whose lanes are half as wide as `LaneBytes`.
+template <int LaneBytes>
+LANES_INLINE I32x4 joinMasks(I32x4 low, I32x4 high) {
+  if constexpr (LaneBytes == 8) return lowWords(low, high);
+#ifdef __wasm_simd128__
+  return LaneBytes == 4 ? wasm_i16x8_narrow_i32x4(low, high) : wasm_i8x16_narrow_i16x8(low, high);
+#else
+  // A lane's bytes are all alike, so every other byte will do.
+  const auto evenBytes = [](I32x4 mask) { return (mask & 0xff) | ((mask >> 8) & 0xff00); };
+  const U32x4 a = asUnsigned(evenBytes(low));
+  const U32x4 b = asUnsigned(evenBytes(high));
+  return asSigned(__builtin_shufflevector(a, b, 0, 2, 4, 6) |
+                  __builtin_shufflevector(a, b, 1, 3, 5, 7) << 16);
+#endif
+}
+
+// Sixteen bools from the masks of sixteen lanes of `LaneBytes` each.
+template <size_t LaneBytes>
+LANES_INLINE U8x16 boolsFromMasks(const std::array<I32x4, LaneBytes>& masks) {
+  if constexpr (LaneBytes == 1) {
+    return std::bit_cast<U8x16>(masks[0] & constant<0x01010101>());
+  } else {
+    std::array<I32x4, LaneBytes / 2> joined{};
+    LANES_UNROLL
+    for (size_t i = 0; i < joined.size(); ++i) {
+      joined[i] = joinMasks<LaneBytes>(masks[2 * i], masks[2 * i + 1]);
+    }
+    return boolsFromMasks(joined);
+  }
+}
+
+// Each lane's own byte of a word. Not const, for the reason that `storedConstant` gives.
+constinit inline I32x4 ownByte = {0xff, 0xff00, 0xff0000, ~0xffffff};
+
+// The mask of four bools.
+LANES_INLINE I32x4 loadMask(const uint8_t* bools) {
+  int32_t word = 0;
+  __builtin_memcpy(&word, bools, sizeof word);
+  return (splat(word) & ownByte) != I32x4{};
+}
+
+}  // namespace lanes::math

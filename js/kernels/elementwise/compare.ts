@@ -1,0 +1,84 @@
+/** The six comparisons on what `elementwise` does not take: other element types, and strings. */
+import { compute, fromElements, stringsOf } from '../../backend/compute';
+import { refuse } from '../../backend/errors';
+import { checkedSize, sizeOf, type Shape, type Value } from '../../backend/value';
+import { broadcastShape, pushLoops } from './broadcast';
+import { MIRRORS } from './elementwise';
+import { findOperator } from './operator';
+import { runSteps } from './program';
+
+/** Whether each comparison holds, given the sign of a - b. */
+export const COMPARISONS = {
+  Equal: (order: number) => order === 0,
+  NotEqual: (order: number) => order !== 0,
+  Less: (order: number) => order < 0,
+  LessEqual: (order: number) => order <= 0,
+  Greater: (order: number) => order > 0,
+  GreaterEqual: (order: number) => order >= 0,
+};
+
+export type Comparison = keyof typeof COMPARISONS;
+
+// prettier-ignore
+const ELEMENT_BYTES = {
+  int8: 1, uint8: 1, int16: 2, uint16: 2, int32: 4, uint32: 4,
+  int64: 8, uint64: 8, float32: 4, float64: 8,
+};
+
+export type ElementType = keyof typeof ELEMENT_BYTES;
+
+/**
+ * Compares exactly, with broadcasting, and gives bools. Elements of every type ride as their bytes:
+ * an array of shape [2, 3] of int64 is a value of dtype `bool` and shape [2, 3, 8], and one of
+ * uint8 has shape [2, 3, 1]. The result has no such last axis.
+ */
+export function compare(name: Comparison, a: Value, b: Value, elementType: ElementType): Value {
+  const mirror = MIRRORS.get(name);
+  if (mirror !== undefined) return compare(mirror as Comparison, b, a, elementType);
+  const operator =
+    findOperator(name, elementType === 'uint8' ? 'bool' : elementType) ??
+    refuse(`cannot compare ${elementType} elements`);
+  const operands = [a, b].map((x) => {
+    const bytes = ELEMENT_BYTES[elementType];
+    if (x.dtype !== 'bool' || x.shape[x.shape.length - 1] !== bytes) {
+      refuse(`${x.dtype} of shape [${x.shape.join()}] is not the bytes of ${elementType} elements`);
+    }
+    return { ...x, shape: x.shape.slice(0, -1), size: x.size / bytes };
+  });
+  const shape = broadcastShape(name, operands[0].shape, operands[1].shape);
+  const steps = [{ operator, operands, parameters: [], shape, result: null }];
+  return compute(shape, 'bool', [a, b], (out, addresses) =>
+    runSteps(steps, sizeOf(shape), out, addresses),
+  );
+}
+
+/** Gives the string of `x` for each index into `shape`. */
+function broadcastStrings(x: Value, shape: Shape): (index: number) => Uint8Array {
+  const strings = stringsOf(x);
+  const loops: number[] = [];
+  pushLoops(loops, x.shape, x.size, shape);
+  return (index) => {
+    let offset = 0;
+    for (let i = loops.length - 2; i >= 0; i -= 2) {
+      offset += (index % loops[i]) * loops[i + 1];
+      index = Math.floor(index / loops[i]);
+    }
+    return strings[offset];
+  };
+}
+
+function orderOfBytes(a: Uint8Array, b: Uint8Array): number {
+  const shared = Math.min(a.length, b.length);
+  for (let i = 0; i < shared; i++) if (a[i] !== b[i]) return a[i] - b[i];
+  return a.length - b.length;
+}
+
+/** Strings are ordered by their bytes, which for UTF-8 is the order of their code points. */
+export function compareStrings(name: Comparison, a: Value, b: Value): Value {
+  const shape = broadcastShape(name, a.shape, b.shape);
+  const [left, right] = [broadcastStrings(a, shape), broadcastStrings(b, shape)];
+  const results = Uint8Array.from({ length: checkedSize(shape, 'bool') }, (_, index) =>
+    Number(COMPARISONS[name](orderOfBytes(left(index), right(index)))),
+  );
+  return fromElements(shape, 'bool', results);
+}
