@@ -1,0 +1,100 @@
+// Drives a browser through the benchmark in web/src/bench. See docs/benchmark.md, or --help.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { downloadSizes } from './bench/downloads.mjs';
+import { BINARIES, parseOptions, USAGE } from './bench/options.mjs';
+import { launchOptions } from './lib/browsers.mjs';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+
+/** @param {string} path as the user typed it: npm runs scripts from the root of the package */
+const userPath = (path) => resolve(process.env.INIT_CWD ?? '.', path);
+
+/**
+ * A model.json with the files beside it that it names, or nothing if there is no such file.
+ * @param {string} path
+ */
+function modelFiles(path) {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
+  const json = readFileSync(path, 'utf8');
+  const isWeights = (/** @type {string} */ name) =>
+    !name.endsWith('.json') && json.includes(`${name}"`);
+  const folder = dirname(path);
+  const neighbours = readdirSync(folder).filter(
+    (name) => isWeights(name) && statSync(join(folder, name)).isFile(),
+  );
+  return [basename(path), ...neighbours].map((name) => ({
+    name,
+    content: readFileSync(join(folder, name), 'base64'),
+  }));
+}
+
+async function servePage() {
+  const { build, preview } = await import('vite');
+  /** @type {import('vite').InlineConfig} */
+  const config = {
+    configFile: join(root, 'web/vite.config.ts'),
+    configLoader: 'runner',
+    mode: 'headless',
+    logLevel: 'error',
+  };
+  await build(config);
+  return preview({ ...config, preview: { host: '127.0.0.1', port: 0 } });
+}
+
+/** @param {ReturnType<typeof parseOptions>} options */
+async function runInBrowser(options) {
+  const name = /** @type {'chromium' | 'firefox'} */ (options.browser);
+  const launching = import('@playwright/test').then((playwright) =>
+    playwright[name].launch(launchOptions(name)),
+  );
+  const [server, browser] = await Promise.all([servePage(), launching]);
+  try {
+    const page = await browser.newPage();
+    page.on('console', (line) => /warn|error/.test(line.type()) && console.warn(line.text()));
+    await page.exposeFunction('printLine', console.log);
+    await page.goto(`${server.resolvedUrls?.local[0]}headless.html`);
+    const request = {
+      ...options,
+      files: options.profile ? modelFiles(userPath(options.profile)) : undefined,
+      shapes: options.shape,
+      downloads: downloadSizes(BINARIES),
+    };
+    return await page.evaluate((request) => {
+      const { runBenchmark, printLine } = /** @type {any} */ (globalThis);
+      return runBenchmark(request, printLine).catch((/** @type {Error} */ { message }) => ({
+        message,
+      }));
+    }, request);
+  } finally {
+    await Promise.all([browser.close(), server.close()]);
+  }
+}
+
+async function main() {
+  const options = parseOptions();
+  if (options.help) return console.log(USAGE);
+  if (!options['no-build']) {
+    const { status } = spawnSync(process.execPath, ['scripts/build.mjs'], {
+      cwd: root,
+      stdio: 'inherit',
+    });
+    if (status !== 0) throw new Error('The build failed.');
+  }
+  if (!existsSync(join(root, 'dist/index.js')))
+    throw new Error('dist/ is empty: run npm run build.');
+
+  const { message, failed, json, markdown } = await runInBrowser(options);
+  if (message) throw new Error(message);
+  if (options.json && json) writeFileSync(userPath(options.json), json);
+  if (options.markdown && markdown) writeFileSync(userPath(options.markdown), markdown);
+  // A missed target is a measurement; only a wrong answer or a failure of ours is an error.
+  if (failed) process.exitCode = 1;
+}
+
+await main().catch((error) => {
+  console.error(error.message);
+  process.exit(1);
+});

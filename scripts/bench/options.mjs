@@ -1,0 +1,63 @@
+// The command line of `npm run bench`.
+import { parseArgs } from 'node:util';
+
+export const BINARIES = ['scalar', 'simd', 'relaxed', 'simd-threads', 'relaxed-threads'];
+
+export const USAGE = `Usage: npm run bench -- [filter] [options]
+
+  filter             a regular expression over the ids of the cases
+  --list             print the ids, and run nothing
+  --engines a,b      run against these only: wasm, cpu, ort, litert, pffft, copy, peak...
+  --threads N        1, all or both (default: both; for a profile, 1)
+  --binary NAME      the best binary that lanes may use: ${BINARIES.join(', ')}
+  --browser NAME     chromium (default) or firefox
+  --ms N             how long to measure each pair of engines (default: 600)
+  --profile WHAT     time each job of a case, or of the model.json at this path
+  --shape 1,224,...  the shape of that model's input; repeat it for each input
+  --json FILE        write the results as JSON
+  --markdown FILE    write the results as Markdown
+  --no-build         use dist/ as it is`;
+
+/**
+ * @param {string} option
+ * @param {string | undefined} value
+ * @param {string[]} choices
+ */
+function requireChoice(option, value, choices) {
+  if (value !== undefined && !choices.includes(value)) {
+    throw new Error(`--${option} takes ${choices.join(', ')}; not "${value}".`);
+  }
+}
+
+/** Throws if an option is unknown or has a value that makes no sense. */
+export function parseOptions() {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: {
+      help: { type: 'boolean', short: 'h' },
+      list: { type: 'boolean', default: false },
+      engines: { type: 'string' },
+      threads: { type: 'string' },
+      binary: { type: 'string' },
+      browser: { type: 'string', default: 'chromium' },
+      ms: { type: 'string', default: '600' },
+      profile: { type: 'string' },
+      shape: { type: 'string', multiple: true, default: [] },
+      json: { type: 'string' },
+      markdown: { type: 'string' },
+      'no-build': { type: 'boolean' },
+    },
+  });
+  requireChoice('threads', values.threads, ['1', 'all', 'both']);
+  requireChoice('binary', values.binary, BINARIES);
+  requireChoice('browser', values.browser, ['chromium', 'firefox']);
+  const ms = Number(values.ms);
+  if (!(ms >= 0 && ms < Infinity)) throw new Error(`--ms takes milliseconds; not "${values.ms}".`);
+  return {
+    ...values,
+    ms,
+    filter: positionals.join('|'),
+    engines: values.engines?.split(',').map((name) => name.trim().toLowerCase()),
+    threads: values.threads ?? (values.profile ? '1' : 'both'),
+  };
+}

@@ -1,0 +1,154 @@
+// The benchmark's cases: what is measured, and against whom.
+import type { Side } from './sessions.ts';
+import { dense, smallDepthwise, squareMatMul, wideConv } from './workloads/dense.ts';
+import { fft1024, fft400, fft4096, fft509, fft512, fftShort } from './workloads/fft.ts';
+import { founding } from './workloads/founding.ts';
+import { workloadOf, type Task } from './workloads/index.ts';
+import { add, memoryBound, softmax } from './workloads/memory-bound.ts';
+import { models } from './workloads/models.ts';
+import { trainCnn, trainDense, trainLstm } from './workloads/training.ts';
+import type { OpWorkload, Workload } from './workloads/workload.ts';
+
+/** Other runtimes. Any of them can be tried on any case. */
+export const ENGINES = ['wasm', 'cpu', 'ort', 'litert', 'pffft'] as const;
+/** Limits of the machine, and lanes against itself. Each makes sense only for some cases. */
+export const YARDSTICKS = ['copy', 'peak', 'one-thread', 'fft-512', 'tenth', 'early'] as const;
+
+export type Peer = (typeof ENGINES)[number] | (typeof YARDSTICKS)[number];
+
+export type Measure = 'time' | 'first run' | 'start' | 'heap' | 'heap in use' | 'heap growth';
+
+export const GROUPS = {
+  model: 'Published models',
+  dense: 'Matrix products and convolutions',
+  memory: 'Memory-bound ops',
+  founding: 'Range, reverse, less and slice',
+  fft: 'FFT',
+  training: 'Training steps',
+  plain: 'Models without relaxed SIMD',
+  tenfold: 'Ten times the size',
+  first: "A model's first run",
+  start: 'Start-up',
+  heap: 'Peak heap',
+  soak: 'Heap over 1,000 runs',
+};
+
+export type Group = keyof typeof GROUPS;
+
+export interface Case {
+  /** The group and the name, which is what a filter sees. */
+  id: string;
+  group: Group;
+  measure: Measure;
+  task: Task;
+  /** Whom it runs against unless engines are chosen. */
+  peers: Peer[];
+}
+
+function define(group: Group, work: Workload, peers: Peer[], measure: Measure = 'time'): Case {
+  const task = { workload: work.name, factor: group === 'tenfold' ? 10 : 1 };
+  const suffix = measure === 'heap in use' ? ', heap' : '';
+  return { id: `${group}/${work.name}${suffix}`, group, measure, task, peers };
+}
+
+const opPeers = (op: OpWorkload): Peer[] => (op.onnx ? ['wasm', 'ort'] : ['wasm']);
+const scalable = [wideConv, smallDepthwise, add, softmax, fft1024, trainDense];
+
+export const cases: Case[] = [
+  ...models.map((model) => define('model', model, model.tflite ? ['wasm', 'litert'] : ['wasm'])),
+  ...dense.map((op) =>
+    define('dense', op, op === squareMatMul ? [...opPeers(op), 'peak', 'one-thread'] : opPeers(op)),
+  ),
+  ...memoryBound.map((op) => define('memory', op, opPeers(op))),
+  ...founding.map((op) => define('founding', op, [...opPeers(op), 'copy'])),
+  ...[fft1024, fft4096].map((op) => define('fft', op, ['wasm', 'ort', 'pffft'])),
+  define('fft', fftShort, ['wasm', 'cpu', 'ort']),
+  ...[fft400, fft509].map((op) => define('fft', op, ['fft-512'])),
+  ...[trainDense, trainLstm].map((network) => define('training', network, ['wasm'])),
+  define('training', trainCnn, ['wasm', 'cpu']),
+  ...models.map((model) => define('plain', model, ['wasm'])),
+  ...scalable.map((work) => define('tenfold', work, ['tenth'])),
+  ...scalable.map((work) => define('tenfold', work, ['tenth'], 'heap in use')),
+  ...models.map((model) => define('first', model, ['wasm'], 'first run')),
+  { ...define('start', add, ['wasm'], 'start'), id: 'start/import to first result' },
+  ...models.map((model) => define('heap', model, ['wasm'], 'heap')),
+  ...models.map((model) => define('soak', model, ['early'], 'heap growth')),
+];
+
+/** Groups that repeat the workloads of others, and that a filter must therefore name. */
+const REPEATS: Group[] = ['plain', 'tenfold', 'first', 'heap', 'soak'];
+
+export function casesMatching(filter = ''): Case[] {
+  const pattern = new RegExp(filter, 'i');
+  const isNamed = (group: Group) => !filter || !REPEATS.includes(group) || filter.includes(group);
+  return cases.filter(({ id, group }) => isNamed(group) && pattern.test(id));
+}
+
+/** A case against one peer, on one number of threads: a row of the results. */
+export interface Contest {
+  case: Case;
+  peer: Peer;
+  ours: Side;
+  theirs: Side;
+  /** How many times the peer's work ours is. The ratio is per unit of work. */
+  work: number;
+}
+
+function contest(benchCase: Case, peer: Peer, threads: number, binary?: string): Contest {
+  // ONNX Runtime always copies its output out, so against it we do too.
+  const task = { ...benchCase.task, readBack: peer === 'ort' };
+  const plain = threads > 1 ? 'simd-threads' : 'simd';
+  const ours: Side = {
+    engine: 'lanes',
+    threads,
+    binary: benchCase.group === 'plain' ? plain : binary,
+    task,
+  };
+  const versus = (theirs: Partial<Side>, work = 1): Contest => ({
+    case: benchCase,
+    peer,
+    ours,
+    theirs: { ...ours, ...theirs },
+    work,
+  });
+  const points = ({ inputs }: Workload) => inputs[0].shape[1];
+  switch (peer) {
+    case 'one-thread':
+      return versus({ threads: 1 });
+    case 'fft-512':
+      return versus({ task: { workload: fft512.name } }, points(workloadOf(task)) / points(fft512));
+    case 'tenth':
+      return versus({ task: { ...task, factor: 1 } }, task.factor);
+    case 'early':
+      return versus({});
+    default:
+      return versus({ engine: peer, binary: undefined });
+  }
+}
+
+export interface Selection {
+  cases: Case[];
+  threads: number[];
+  /** Replaces each case's own peers. */
+  peers?: Peer[];
+  /** Caps the binary of lanes. */
+  binary?: string;
+}
+
+function peersOf({ peers, measure }: Case, chosen?: Peer[]): Peer[] {
+  const isEngine = (peer: Peer) => measure === 'time' && ENGINES.some((name) => name === peer);
+  return chosen?.filter((peer) => peers.includes(peer) || isEngine(peer)) ?? peers;
+}
+
+export function contestsOf({ cases, threads, peers, binary }: Selection): Contest[] {
+  return threads.flatMap((count) =>
+    cases
+      // The soak is long, and the most threads are its hardest test.
+      .filter(({ group }) => group !== 'soak' || count === Math.max(...threads))
+      .flatMap((benchCase) =>
+        peersOf(benchCase, peers)
+          .filter((peer) => peer !== 'one-thread' || count > 1)
+          .map((peer) => contest(benchCase, peer, count, binary)),
+      ),
+  );
+}

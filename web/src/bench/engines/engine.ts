@@ -1,0 +1,49 @@
+// What the benchmark asks of a runtime. Each engine lives in a worker of its own.
+import type { BackendOptions } from '../../shared/backends.ts';
+import type { Values, Workload } from '../workloads/workload.ts';
+
+export interface Job {
+  name: string;
+  shape: number[];
+  ms: number;
+}
+
+export interface Heap {
+  /** The size of the WebAssembly memory, which never shrinks. */
+  bytes: number;
+  bytesInUse?: number;
+  peakBytesInUse?: number;
+}
+
+/** A workload that is loaded and ready to run. */
+export interface Prepared {
+  /** Does the work once, and gives the milliseconds that count. */
+  run(): number | Promise<number>;
+  /** Does the work for its results, in the layout of TensorFlow.js. A yardstick has none. */
+  outputs?(): Values[] | Promise<Values[]>;
+  /** Does the work once, and times each job. */
+  jobs?(): Promise<Job[]>;
+  dispose?(): void | Promise<void>;
+}
+
+export interface Engine {
+  /** The build and the threads that it really got. */
+  description: string;
+  /** From importing it to the end of its start. */
+  startMs?: number;
+  /** Throws, with the reason, if it cannot run the workload. */
+  prepare(workload: Workload, readBack: boolean): Promise<Prepared>;
+  heap?(): Heap;
+}
+
+export interface EngineOptions extends BackendOptions {
+  threads: number;
+  /** Its start includes a first result. Otherwise no kernel has run when it has started. */
+  timesStart?: boolean;
+}
+
+export async function timed(work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}

@@ -1,0 +1,70 @@
+import * as tf from '@tensorflow/tfjs-core';
+import { startBackend, type BackendName } from '../../shared/backends.ts';
+import { threadsInWords } from '../../shared/words.ts';
+import { inputValues } from '../workloads/inputs.ts';
+import type { Input, OpWorkload, Workload } from '../workloads/workload.ts';
+import { timed, type Engine, type EngineOptions, type Heap, type Prepared } from './engine.ts';
+import { jobsOf, readAndDispose } from './tfjs-tensors.ts';
+
+function toTensor({ shape, dtype = 'float32' }: Input, values: Float32Array): tf.Tensor {
+  if (dtype !== 'complex64')
+    return tf.tensor(dtype === 'float32' ? values : Array.from(values), shape, dtype);
+  const part = (offset: number) =>
+    tf.tensor(
+      values.filter((_, i) => i % 2 === offset),
+      shape,
+    );
+  return tf.tidy(() => tf.complex(part(0), part(1)));
+}
+
+function prepareOp(workload: OpWorkload, inputs: tf.Tensor[], readBack: boolean): Prepared {
+  const compute = () => [workload.run(tf, ...inputs)].flat();
+  const outputs = () => readAndDispose(compute());
+  async function timeOnBackend(): Promise<number> {
+    // The results outlive the clock: a backend that defers work skips what nobody can read.
+    let results: tf.Tensor[] = [];
+    const { kernelMs } = await tf.backend().time(() => void (results = compute()));
+    for (const result of results) result.dispose();
+    return kernelMs as number;
+  }
+  return {
+    outputs,
+    run: readBack ? () => timed(outputs) : timeOnBackend,
+    jobs: () => jobsOf(compute),
+  };
+}
+
+async function prepare(workload: Workload, readBack: boolean): Promise<Prepared> {
+  const values = await inputValues(workload);
+  const inputs = workload.inputs.map((input, i) => toTensor(input, values[i]));
+  const prepared =
+    workload.kind === 'op'
+      ? prepareOp(workload, inputs, readBack)
+      : workload.kind === 'model'
+        ? await (await import('./tfjs-model.ts')).prepareModel(workload, inputs)
+        : (await import('./tfjs-training.ts')).prepareTraining(workload, inputs);
+  return { ...prepared, dispose: () => (prepared.dispose?.(), tf.dispose(inputs)) };
+}
+
+function lanesHeap(): Heap {
+  const memory = tf.memory() as unknown as Record<string, number>;
+  const { heapBytes, heapBytesInUse, peakHeapBytesInUse } = memory;
+  return { bytes: heapBytes, bytesInUse: heapBytesInUse, peakBytesInUse: peakHeapBytesInUse };
+}
+
+function wasmHeap(): Heap {
+  const { wasm } = tf.backend() as unknown as { wasm: { HEAPU8: Uint8Array } };
+  return { bytes: wasm.HEAPU8.length };
+}
+
+export async function start(name: BackendName, options: EngineOptions): Promise<Engine> {
+  const begun = performance.now();
+  const { binary, threads } = await startBackend(name, options);
+  if (options.timesStart) tf.tidy(() => void tf.add([1, 2], [3, 4]).dataSync());
+  return {
+    startMs: performance.now() - begun,
+    description: `${binary}, ${threadsInWords(threads)}`,
+    prepare,
+    heap: { lanes: lanesHeap, wasm: wasmHeap, cpu: undefined }[name],
+  };
+}

@@ -1,0 +1,159 @@
+// The browser's half of `npm run bench`; scripts/bench.mjs is the other.
+import { threadsInWords } from '../shared/words.ts';
+import { cases, casesMatching, contestsOf, ENGINES, YARDSTICKS, type Peer } from './cases.ts';
+import { Bench } from './measure.ts';
+import { readModelFiles } from './model-files.ts';
+import { ownWorkload, suggestedShape } from './own-model.ts';
+import { profile } from './profile.ts';
+import { allThreads, reportJson, reportMarkdown, reportOf } from './report.ts';
+import type { Result } from './result.ts';
+import type { Sessions } from './sessions.ts';
+import { sum } from './statistics.ts';
+import {
+  jobsTable,
+  resultTable,
+  textLine,
+  toMarkdown,
+  totalsTable,
+  toText,
+  verdictTable,
+} from './tables.ts';
+import type { Task } from './workloads/index.ts';
+
+export interface Request {
+  filter?: string;
+  engines?: string[];
+  threads: string;
+  binary?: string;
+  ms: number;
+  list: boolean;
+  /** A pattern for a case, unless there are `files`. */
+  profile?: string;
+  /** A model's files, in base 64. */
+  files?: { name: string; content: string }[];
+  shapes: string[];
+  /** Gzipped kilobytes, by binary. */
+  downloads: { binary: string; lanes: number; wasm: number }[];
+}
+
+export interface Response {
+  failed: boolean;
+  json?: string;
+  markdown?: string;
+}
+
+type Print = (text: string) => Promise<void>;
+
+const threadCounts = ({ threads }: Request): number[] => [
+  ...new Set({ 1: [1], all: [allThreads()] }[threads] ?? [1, allThreads()]),
+];
+
+function peersOf({ engines }: Request): Peer[] | undefined {
+  const known: string[] = ['lanes', ...ENGINES, ...YARDSTICKS];
+  const unknown = engines?.find((name) => !known.includes(name));
+  if (unknown !== undefined)
+    throw new Error(`No engine is named "${unknown}": choose from ${known.join(', ')}.`);
+  return engines?.filter((name) => name !== 'lanes') as Peer[] | undefined;
+}
+
+function downloadResults({ downloads, filter = '' }: Request): Result[] {
+  return downloads
+    .map(({ binary, lanes, wasm }): Result => ({
+      id: `download/${binary}, gzipped`,
+      group: 'download',
+      peer: 'wasm',
+      threads: binary.endsWith('threads') ? allThreads() : 1,
+      unit: 'KB',
+      lanes: { value: lanes },
+      other: { value: wasm },
+      ratio: wasm / lanes,
+    }))
+    .filter(({ id }) => new RegExp(filter, 'i').test(id));
+}
+
+async function runCases(bench: Bench, request: Request, print: Print): Promise<Response> {
+  const selection = { cases: casesMatching(request.filter), threads: threadCounts(request) };
+  const contests = contestsOf({ ...selection, peers: peersOf(request), binary: request.binary });
+  const downloads = downloadResults(request);
+  const ids = [...contests.map((contest) => contest.case.id), ...downloads.map(({ id }) => id)];
+  if (!ids.length) throw new Error('No case matches that filter and those engines; see --list.');
+
+  // Rows are printed as they come, so the widths are fixed beforehand.
+  const widths = [Math.max(...ids.map((id) => id.length)), 7, 15, 7, 10, 15, 7, 7];
+  await print(textLine(resultTable([]).header, widths));
+  const results: Result[] = [];
+  for (const next of [...contests, ...downloads]) {
+    const result = 'case' in next ? await bench.measure(next) : next;
+    results.push(result);
+    await print(textLine(resultTable([result]).rows[0], widths));
+  }
+  const report = reportOf(results);
+  if (report.verdicts.length) await print(`\n${toText(verdictTable(report.verdicts))}`);
+  await print(`\n${report.cores} cores; ${report.engines.join('; ')}`);
+  const failed = results.some(
+    ({ lanes }) => lanes.failure !== undefined || lanes.matched === false,
+  );
+  return { failed, json: reportJson(report), markdown: reportMarkdown(report) };
+}
+
+async function taskToProfile(sessions: Sessions, request: Request): Promise<Task> {
+  if (!request.files) {
+    const [first] = casesMatching(request.profile);
+    if (!first) throw new Error(`"${request.profile}" is neither a file nor a case; see --list.`);
+    return first.task;
+  }
+  const decode = (content: string) => fetch(`data:;base64,${content}`).then((data) => data.blob());
+  const files = request.files.map(
+    async ({ name, content }) => new File([await decode(content)], name),
+  );
+  const { name, artifacts } = await readModelFiles(await Promise.all(files));
+  const inputs = await sessions.spawn().call((api) => api.inputsOfModel(artifacts));
+  const shapes = inputs.map((input, i) => request.shapes[i] ?? suggestedShape(input));
+  return { workload: ownWorkload(name, artifacts, inputs, shapes) };
+}
+
+async function runProfile({ sessions }: Bench, request: Request, print: Print): Promise<Response> {
+  const task = await taskToProfile(sessions, request);
+  const name = typeof task.workload === 'string' ? task.workload : task.workload.name;
+  const profiles = [];
+  const markdown = [];
+  for (const engine of ['lanes', ...(peersOf(request) ?? [])] as const) {
+    if (engine !== 'lanes' && engine !== 'wasm' && engine !== 'cpu') {
+      throw new Error(`${engine} cannot be profiled: only lanes, wasm and cpu can.`);
+    }
+    for (const threads of threadCounts(request)) {
+      const result = await profile(
+        sessions,
+        { engine, threads, binary: request.binary, task },
+        request.ms,
+      );
+      const inJobs = sum(result.jobs.map(({ ms }) => ms));
+      const title = `${name} on ${engine}, ${threadsInWords(threads)}`;
+      const summary = `${title}: ${result.runMs.toFixed(3)} ms a run, ${inJobs.toFixed(3)} ms in jobs`;
+      const tables = [jobsTable(result), totalsTable(result)];
+      await print([...tables.map(toText), summary, ''].join('\n\n'));
+      markdown.push(`## ${summary}`, ...tables.map(toMarkdown));
+      profiles.push({ name, engine, threads, ...result });
+    }
+  }
+  return {
+    failed: false,
+    json: JSON.stringify(profiles, null, 2),
+    markdown: markdown.join('\n\n'),
+  };
+}
+
+async function runBenchmark(request: Request, print: Print): Promise<Response> {
+  if (request.list) {
+    const rows = (request.filter ? casesMatching(request.filter) : cases).map(({ id, peers }) => [
+      id,
+      peers.join(', '),
+    ]);
+    await print(toText({ header: ['Case', 'Peers'], rows }));
+    return { failed: false };
+  }
+  const run = request.profile === undefined ? runCases : runProfile;
+  return run(new Bench(request.ms), request, print);
+}
+
+Object.assign(window, { runBenchmark });

@@ -1,0 +1,165 @@
+// Measures one contest. An engine's failure becomes part of the result.
+import { messageOf } from '../shared/errors.ts';
+import type { Contest, Measure } from './cases.ts';
+import { largestDifference, referenceOutputs } from './reference.ts';
+import type { Figure, Result } from './result.ts';
+import { pause, Sessions, type Contestant, type Side } from './sessions.ts';
+import { adjacentRatio, median, spread } from './statistics.ts';
+import { workloadOf, type Task } from './workloads/index.ts';
+import type { Values } from './workloads/workload.ts';
+
+/** Short enough that the machine's speed hardly drifts between two turns. */
+const TURN_MS = 40;
+/** Lets the browser's optimising compilers finish before the first turn that counts. */
+const WARM_UP_MS = 120;
+const LEAST_ROUNDS = 3;
+/** Runs after which caches are filled and a heap has reached its size. */
+const SETTLING_RUNS = 3;
+const SOAK_RUNS = 1000;
+/** Lets closed workers go, and with them the compiled code that a new one could borrow. */
+const CLOSING_MS = 50;
+const MB = 2 ** 20;
+
+/** One side's samples so far. After a failure it takes no more. */
+class Series {
+  readonly samples: number[] = [];
+  readonly figure: Figure = {};
+  contestant?: Contestant;
+
+  constructor(readonly side: Side) {}
+
+  async attempt(step: () => Promise<number | void>): Promise<void> {
+    if (this.figure.failure !== undefined) return;
+    try {
+      const sample = await step();
+      if (sample !== undefined) this.samples.push(sample);
+    } catch (error) {
+      this.figure.failure = messageOf(error);
+    }
+  }
+
+  summary(measure: Measure): Figure {
+    if (this.figure.failure !== undefined) return { failure: this.figure.failure };
+    const value = median(this.samples);
+    const flops =
+      measure === 'time' && this.side.engine !== 'copy' && workloadOf(this.side.task).flops;
+    return {
+      ...this.figure,
+      value,
+      spread: this.samples.length > 1 ? spread(this.samples) : undefined,
+      gflops: flops ? flops / value / 1e6 : undefined,
+    };
+  }
+}
+
+export class Bench {
+  readonly sessions: Sessions;
+  private reference?: { task: Task; outputs: Promise<Values[] | undefined> };
+
+  /** @param contestMs is how long the turns of one contest go on. */
+  constructor(
+    private readonly contestMs: number,
+    private readonly signal?: AbortSignal,
+  ) {
+    this.sessions = new Sessions(signal);
+  }
+
+  async measure(contest: Contest): Promise<Result> {
+    const { id, group, measure } = contest.case;
+    const both = [new Series(contest.ours), new Series(contest.theirs)];
+    if (measure === 'time') await this.takeTurns(both);
+    else if (measure === 'heap growth') await this.soak(both);
+    else await this.sampleFresh(both, measure);
+    this.signal?.throwIfAborted();
+
+    const [lanes, other] = both.map((series) => series.summary(measure));
+    const bothRan = lanes.value !== undefined && other.value !== undefined;
+    const ratio = bothRan
+      ? contest.work * adjacentRatio(both[0].samples, both[1].samples)
+      : undefined;
+    const unit = measure.startsWith('heap') ? 'MB' : 'ms';
+    return {
+      id,
+      group,
+      peer: contest.peer,
+      threads: contest.ours.threads,
+      unit,
+      lanes,
+      other,
+      ratio,
+    };
+  }
+
+  private async takeTurns(both: Series[]): Promise<void> {
+    for (const series of both) {
+      await series.attempt(async () => {
+        series.contestant = await this.sessions.load(series.side);
+        series.figure.engine = series.contestant.description;
+        await this.check(series, await series.contestant.outputs());
+        await series.contestant.turn(WARM_UP_MS);
+      });
+    }
+    const end = performance.now() + this.contestMs;
+    const goesOn = () => both.some(({ figure }) => !figure.failure) && performance.now() < end;
+    for (let round = 0; round < LEAST_ROUNDS || goesOn(); round++) {
+      for (const series of both) await series.attempt(() => series.contestant!.turn(TURN_MS));
+    }
+    for (const series of both) await series.contestant?.release();
+  }
+
+  private async check(
+    { side: { task, engine }, figure }: Series,
+    outputs?: Values[],
+  ): Promise<void> {
+    if (!outputs) return;
+    const known = this.reference?.task;
+    if (known?.workload !== task.workload || known.factor !== task.factor) {
+      this.reference = { task, outputs: referenceOutputs(this.sessions, task) };
+    }
+    const expected = await this.reference!.outputs;
+    if (!expected) return;
+    figure.difference = largestDifference(expected, outputs, engine === 'litert');
+    figure.matched = figure.difference.relative <= workloadOf(task).tolerance;
+  }
+
+  /** Gives each sample an engine that has never run, with no other engine alive. */
+  private async sampleFresh(both: Series[], measure: Measure): Promise<void> {
+    const rounds =
+      measure === 'start' ? 3 * LEAST_ROUNDS : measure === 'first run' ? LEAST_ROUNDS : 1;
+    for (let round = 0; round < rounds; round++) {
+      for (const series of both) {
+        await series.attempt(async () => {
+          this.sessions.closeAll();
+          await pause(CLOSING_MS);
+          const { startMs, description } = await this.sessions.start({
+            ...series.side,
+            timesStart: measure === 'start',
+          });
+          series.figure.engine = description;
+          if (measure === 'start') return startMs;
+          const contestant = await this.sessions.load(series.side);
+          if (measure === 'first run') return contestant.turn(0);
+          const heap = await contestant.heapAfter(SETTLING_RUNS);
+          return (measure === 'heap' ? heap.bytes : heap.peakBytesInUse!) / MB;
+        });
+      }
+    }
+  }
+
+  /** The heap of lanes after a thousand runs, against its heap after the first few. */
+  private async soak([late, early]: Series[]): Promise<void> {
+    this.sessions.closeAll();
+    await late.attempt(() =>
+      this.sessions.using(late.side, async (contestant) => {
+        const before = await contestant.heapAfter(SETTLING_RUNS);
+        const after = await contestant.heapAfter(SOAK_RUNS);
+        if (after.bytesInUse! > before.bytesInUse!) {
+          throw new Error(`it leaked ${after.bytesInUse! - before.bytesInUse!} bytes`);
+        }
+        early.samples.push(before.bytes / MB);
+        return after.bytes / MB;
+      }),
+    );
+    early.figure.failure = late.figure.failure;
+  }
+}

@@ -1,0 +1,59 @@
+// Checks outputs against a reference that does not come from lanes.
+import type { Sessions } from './sessions.ts';
+import { workloadOf, type Task } from './workloads/index.ts';
+import type { Values } from './workloads/workload.ts';
+
+export interface Difference {
+  absolute: number;
+  /** Over the largest magnitude in the same output of the reference. */
+  relative: number;
+}
+
+const UNRELATED: Difference = { absolute: Infinity, relative: Infinity };
+
+function differenceOf(expected: Values, actual?: Values): Difference {
+  if (actual?.length !== expected.length) return UNRELATED;
+  let [absolute, largest] = [0, 0];
+  for (let i = 0; i < expected.length; i++) {
+    if (Number.isFinite(expected[i])) largest = Math.max(largest, Math.abs(expected[i]));
+    if (Object.is(actual[i], expected[i])) continue;
+    absolute = Math.max(absolute, Math.abs(actual[i] - expected[i]));
+  }
+  return Number.isNaN(absolute)
+    ? UNRELATED
+    : { absolute, relative: absolute && absolute / largest };
+}
+
+/** @param anyOrder pairs each output with its nearest: formats order a model's outputs differently. */
+export function largestDifference(
+  expected: Values[],
+  actual: Values[],
+  anyOrder = false,
+): Difference {
+  const differences = expected.map((values, i) =>
+    (anyOrder ? actual : [actual[i]])
+      .map((candidate) => differenceOf(values, candidate))
+      .reduce((best, next) => (next.relative < best.relative ? next : best)),
+  );
+  return {
+    absolute: Math.max(...differences.map(({ absolute }) => absolute)),
+    relative: Math.max(...differences.map(({ relative }) => relative)),
+  };
+}
+
+/** A float64 transform for an FFT; else what `wasm` gives on one thread, or `cpu` where it cannot. */
+export async function referenceOutputs(
+  sessions: Sessions,
+  task: Task,
+): Promise<Values[] | undefined> {
+  const workload = workloadOf(task);
+  if (workload.kind === 'op' && workload.isFft) {
+    const worker = sessions.spawn();
+    return worker.call((api) => api.exactFft(task)).finally(() => worker.close());
+  }
+  const from = (engine: 'wasm' | 'cpu') =>
+    sessions.using({ engine, threads: 1, task }, (contestant) => contestant.outputs());
+  return from('wasm')
+    .catch(() => from('cpu'))
+    .catch(() => undefined);
+}

@@ -1,0 +1,33 @@
+import type { Group, Peer } from './cases.ts';
+import type { Difference } from './reference.ts';
+
+/** What one side of a contest came to. Either `failure` or `value` is set. */
+export interface Figure {
+  /** Why the engine could not run the case. */
+  failure?: string;
+  /** The median, in the result's unit. */
+  value?: number;
+  /** Half the interquartile range, as a fraction of the value. */
+  spread?: number;
+  gflops?: number;
+  /** The engine's build and threads. */
+  engine?: string;
+  difference?: Difference;
+  /** Whether its output was within the tolerance. Unset where there is no output to check. */
+  matched?: boolean;
+}
+
+export interface Result {
+  id: string;
+  group: Group | 'download';
+  peer: Peer;
+  threads: number;
+  unit: 'ms' | 'MB' | 'KB';
+  lanes: Figure;
+  other: Figure;
+  /** The peer's figure over ours, for the same work: above 1, lanes wins. */
+  ratio?: number;
+}
+
+export const isMismatch = ({ lanes, other }: Result): boolean =>
+  lanes.matched === false || other.matched === false;

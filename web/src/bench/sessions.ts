@@ -1,0 +1,117 @@
+// The page's side of the engines: starts their workers, loads tasks into them, and ends them.
+import { RemoteWorker } from '../shared/remote.ts';
+import { siteRoot } from '../shared/site.ts';
+import type { EngineOptions, Heap, Job } from './engines/engine.ts';
+import type { EngineName, WorkerApi } from './worker.ts';
+import type { Task } from './workloads/index.ts';
+import type { Values } from './workloads/workload.ts';
+
+/** One side of a comparison: an engine, how it is set up, and its work. */
+export interface Side extends EngineOptions {
+  engine: EngineName;
+  task: Task;
+}
+
+interface Session {
+  worker: RemoteWorker<WorkerApi>;
+  description: string;
+  startMs?: number;
+}
+
+/** A task that is loaded into an engine. */
+export interface Contestant {
+  description: string;
+  /** The mean milliseconds of a run, over a turn of `duration` milliseconds. */
+  turn(duration: number): Promise<number>;
+  outputs(): Promise<Values[] | undefined>;
+  heapAfter(runs: number): Promise<Heap>;
+  jobs(): Promise<Job[]>;
+  release(): Promise<void>;
+}
+
+/** How long an engine's threads go on spinning after their work, which would slow the next turn. */
+const SPIN_MS: Partial<Record<EngineName, number>> = { lanes: 2, wasm: 20, litert: 20, ort: 20 };
+
+export const pause = (ms: number): Promise<void> =>
+  new Promise((resolve) => setTimeout(resolve, ms));
+
+export class Sessions {
+  private readonly workers = new Set<RemoteWorker<WorkerApi>>();
+  private readonly sessions = new Map<string, Promise<Session>>();
+
+  constructor(private readonly signal?: AbortSignal) {
+    signal?.addEventListener('abort', () => this.closeAll());
+  }
+
+  /** A worker with no engine in it yet. */
+  spawn(): RemoteWorker<WorkerApi> {
+    this.signal?.throwIfAborted();
+    const worker = new RemoteWorker<WorkerApi>(
+      new Worker(new URL('./worker.ts', import.meta.url), { type: 'module', name: siteRoot }),
+    );
+    this.workers.add(worker);
+    return worker;
+  }
+
+  /** The side's engine, started on first use, and again if it has crashed. */
+  async start(side: Side, copy = 0): Promise<Session> {
+    const { engine, threads, binary, timesStart } = side;
+    const key = [engine, threads, binary, copy].join();
+    const known = await this.sessions.get(key);
+    if (known && !known.worker.closed) return known;
+    const worker = this.spawn();
+    const started = worker.call((api) => api.start(engine, { threads, binary, timesStart }));
+    const session = started.then((info) => ({ worker, ...info }));
+    this.sessions.set(key, session);
+    return session;
+  }
+
+  async load(side: Side): Promise<Contestant> {
+    if (side.engine !== 'peak') return this.loadInto(await this.start(side), side);
+    // The peak has no threads of its own: one copy spins on each core, and their rates add up.
+    const copies = await Promise.all(
+      Array.from({ length: side.threads }, async (_, i) =>
+        this.loadInto(await this.start(side, i), side),
+      ),
+    );
+    async function turn(duration: number): Promise<number> {
+      const times = await Promise.all(copies.map((copy) => copy.turn(duration)));
+      return 1 / times.reduce((rate, ms) => rate + 1 / ms, 0);
+    }
+    return { ...copies[0], turn };
+  }
+
+  private async loadInto({ worker, description }: Session, side: Side): Promise<Contestant> {
+    const id = await worker.call((api) => api.prepare(side.task));
+    const spinMs = side.threads > 1 && SPIN_MS[side.engine];
+    return {
+      description,
+      async turn(duration) {
+        const ms = await worker.call((api) => api.turn(id, duration));
+        if (spinMs) await pause(spinMs);
+        return ms;
+      },
+      outputs: () => worker.call((api) => api.outputs(id)),
+      heapAfter: (runs) => worker.call((api) => api.heapAfter(id, runs)),
+      jobs: () => worker.call((api) => api.jobs(id)),
+      // An engine that cannot clean up is replaced.
+      release: () => worker.call((api) => api.release(id)).catch(() => worker.close()),
+    };
+  }
+
+  /** Loads the side for as long as `work` takes. */
+  async using<Result>(side: Side, work: (loaded: Contestant) => Promise<Result>): Promise<Result> {
+    const contestant = await this.load(side);
+    try {
+      return await work(contestant);
+    } finally {
+      await contestant.release();
+    }
+  }
+
+  closeAll(): void {
+    for (const worker of this.workers) worker.close();
+    this.workers.clear();
+    this.sessions.clear();
+  }
+}

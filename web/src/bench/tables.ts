@@ -1,0 +1,104 @@
+// Results as rows of text, which the terminal, Markdown and the page all show.
+import { rounded } from '../shared/words.ts';
+import type { Profile } from './profile.ts';
+import type { Figure, Result } from './result.ts';
+import { sum } from './statistics.ts';
+import type { Verdict } from './targets.ts';
+
+export interface Table {
+  header: string[];
+  rows: string[][];
+}
+
+const percent = (fraction: number): string => `${Math.round(100 * fraction)}%`;
+
+function amount({ value, spread }: Figure, unit: string): string {
+  if (value === undefined) return 'cannot run';
+  return `${rounded(value)} ${unit}${spread === undefined ? '' : ` ±${percent(spread)}`}`;
+}
+
+function outcome({ lanes, other, peer }: Result): string {
+  const problems = Object.entries({ lanes, [peer]: other }).flatMap(([name, figure]) => {
+    if (figure.failure !== undefined) return `${name}: ${figure.failure.split('\n')[0]}`;
+    if (figure.matched !== false) return [];
+    return `${name} DIFFERS by ${figure.difference!.relative.toExponential(1)}`;
+  });
+  return problems.join('; ') || (lanes.matched ? 'match' : '');
+}
+
+export function resultTable(results: Result[]): Table {
+  const gflops = ({ gflops }: Figure) => (gflops ? rounded(gflops) : '');
+  return {
+    header: [
+      'Case',
+      'Threads',
+      'lanes',
+      'GFLOP/s',
+      'Peer',
+      'Its figure',
+      'GFLOP/s',
+      'Ratio',
+      'Output',
+    ],
+    rows: results.map((result) => [
+      result.id,
+      String(result.threads),
+      amount(result.lanes, result.unit),
+      gflops(result.lanes),
+      result.peer,
+      amount(result.other, result.unit),
+      gflops(result.other),
+      result.ratio === undefined ? '' : `${rounded(result.ratio)}x`,
+      outcome(result),
+    ]),
+  };
+}
+
+export const verdictTable = (verdicts: Verdict[]): Table => ({
+  header: ['Target', 'Threads', 'Against', 'Wanted', 'Measured', 'Verdict'],
+  rows: verdicts.map(({ name, threads, peer, wanted, measured, met, partial }) => [
+    name,
+    String(threads),
+    peer,
+    wanted,
+    measured,
+    `${met ? 'met' : 'MISSED'}${partial ? ` (${partial})` : ''}`,
+  ]),
+});
+
+export function totalsTable({ totals }: Profile): Table {
+  const all = sum(totals.map(({ ms }) => ms));
+  return {
+    header: ['Kernel', 'Jobs', 'ms', 'Share'],
+    rows: totals.map(({ name, count, ms }) => [
+      name,
+      String(count),
+      ms.toFixed(3),
+      percent(all && ms / all),
+    ]),
+  };
+}
+
+export const jobsTable = ({ jobs }: Profile): Table => ({
+  header: ['Job', 'Kernel', 'Output', 'ms'],
+  rows: jobs.map(({ name, shape, ms }, i) => [String(i + 1), name, `[${shape}]`, ms.toFixed(3)]),
+});
+
+/** Pads each cell to its column's width; the last column stays ragged. */
+export const textLine = (cells: string[], widths: number[]): string =>
+  cells
+    .map((cell, i) => cell.padEnd(widths[i] ?? 0))
+    .join('  ')
+    .trimEnd();
+
+export function toText({ header, rows }: Table): string {
+  const lines = [header, ...rows];
+  const widths = header.map((_, i) => Math.max(...lines.map((cells) => cells[i].length)));
+  return lines.map((cells) => textLine(cells, widths)).join('\n');
+}
+
+export function toMarkdown({ header, rows }: Table): string {
+  const line = (cells: string[]) =>
+    `| ${cells.map((cell) => cell.replace(/[|<\\]/g, '\\$&')).join(' | ')} |`;
+  return [header, header.map(() => '---'), ...rows].map(line).join('\n');
+}

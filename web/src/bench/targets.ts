@@ -1,0 +1,115 @@
+// What the project holds itself to, and whether a run's results meet it.
+import { rounded } from '../shared/words.ts';
+import { cases, type Peer } from './cases.ts';
+import type { Result } from './result.ts';
+import { geometricMean } from './statistics.ts';
+
+interface Target {
+  name: string;
+  /** The ids of its cases. */
+  ids: RegExp;
+  peer: Peer;
+  /** The least geometric mean of the ratios, and the least single ratio. */
+  mean?: number;
+  each?: number;
+  only?: 'one thread' | 'all threads';
+}
+
+const SQUARE = /^dense\/matMul 1024/;
+const TEN_TIMES = /^dense\/(matMul batched|conv2dTranspose)/;
+
+const TARGETS: Target[] = [
+  { name: 'The seven models', ids: /^model/, peer: 'wasm', mean: 2.5, each: 1.7 },
+  {
+    name: 'blazepose and handlandmark',
+    ids: /^model\/(blazepose|hand)/,
+    peer: 'litert',
+    each: 1.25,
+  },
+  { name: 'matMul 1024', ids: SQUARE, peer: 'peak', each: 0.8, only: 'one thread' },
+  { name: 'matMul 1024', ids: SQUARE, peer: 'peak', each: 0.7, only: 'all threads' },
+  { name: 'matMul 1024', ids: SQUARE, peer: 'wasm', each: 1.7, only: 'one thread' },
+  { name: 'matMul 1024', ids: SQUARE, peer: 'one-thread', each: 1.7 },
+  { name: 'Batched matMul, conv2dTranspose', ids: TEN_TIMES, peer: 'wasm', each: 10 },
+  {
+    name: 'The other dense cases',
+    ids: /^dense\/(?!matMul batched|conv2dTranspose)/,
+    peer: 'wasm',
+    mean: 1.7,
+    each: 0.95,
+  },
+  { name: 'Memory-bound cases', ids: /^memory/, peer: 'wasm', mean: 4, each: 0.95 },
+  { name: 'Single ops, read back', ids: /^(dense|memory|founding|fft)/, peer: 'ort', each: 1 },
+  {
+    name: 'Range, reverse, less, slice',
+    ids: /^founding/,
+    peer: 'copy',
+    each: 1 / 3,
+    only: 'one thread',
+  },
+  { name: 'FFT of 1024 and 4096', ids: /^fft/, peer: 'pffft', each: 1, only: 'one thread' },
+  { name: 'FFT of 400, per point', ids: /^fft.*x400/, peer: 'fft-512', each: 1 / 2 },
+  { name: 'FFT of 509, per point', ids: /^fft.*x509/, peer: 'fft-512', each: 1 / 10 },
+  { name: 'Training: dense and LSTM', ids: /^training\/(dense|LSTM)/, peer: 'wasm', mean: 3 },
+  { name: 'Training: CNN', ids: /^training\/CNN/, peer: 'cpu', each: 40 },
+  { name: 'The models on plain SIMD', ids: /^plain/, peer: 'wasm', mean: 1.5, each: 1 },
+  // Ten times the data falls out of the caches, so a unit of work may cost up to twice as much.
+  { name: 'Time at ten times the size', ids: /^tenfold.*(?<!heap)$/, peer: 'tenth', each: 1 / 2 },
+  { name: 'Heap at ten times the size', ids: /^tenfold.*heap$/, peer: 'tenth', each: 0.95 },
+  { name: "A model's first run", ids: /^first/, peer: 'wasm', each: 1 },
+  { name: 'Start-up', ids: /^start/, peer: 'wasm', each: 1 },
+  { name: 'Peak heap', ids: /^heap/, peer: 'wasm', each: 1 },
+  { name: 'Heap flat over 1,000 runs', ids: /^soak/, peer: 'early', each: 1 },
+];
+
+const DOWNLOAD_LIMIT_KB = 280;
+
+export interface Verdict {
+  name: string;
+  peer: Peer;
+  threads: number;
+  wanted: string;
+  measured: string;
+  met: boolean;
+  /** Set when only some of the target's cases ran. */
+  partial?: string;
+}
+
+const describe = (mean?: number, each?: number, lowest = 'each'): string =>
+  [mean && `mean ${rounded(mean)}x`, each && `${lowest} ${rounded(each)}x`]
+    .filter(Boolean)
+    .join(', ');
+
+function judge(target: Target, threads: number, results: Result[]): Verdict[] {
+  const { name, ids, peer, mean, each, only } = target;
+  if (only && (only === 'one thread') !== (threads === 1)) return [];
+  const own = results.filter((r) => r.threads === threads && r.peer === peer && ids.test(r.id));
+  const failed = own.filter(({ lanes }) => lanes.failure !== undefined || lanes.matched === false);
+  const ratios = own.flatMap(({ ratio }) => ratio ?? []);
+  if (!ratios.length && !failed.length) return [];
+
+  const [average, lowest] = [geometricMean(ratios), Math.min(...ratios)];
+  const expected = cases.filter(({ id, peers }) => ids.test(id) && peers.includes(peer)).length;
+  const measured = failed.length
+    ? `lanes failed or was wrong in ${failed.length}`
+    : describe(mean && average, each && lowest, 'lowest');
+  const met = !failed.length && average >= (mean ?? 0) && lowest >= (each ?? 0);
+  const partial = ratios.length < expected ? `${ratios.length} of ${expected} cases` : undefined;
+  return [{ name, peer, threads, wanted: describe(mean, each), measured, met, partial }];
+}
+
+function judgeDownload({ peer, threads, lanes: { value = Infinity } }: Result): Verdict {
+  const [wanted, measured] = [`at most ${DOWNLOAD_LIMIT_KB} KB`, `${rounded(value)} KB`];
+  return { name: 'Download', peer, threads, wanted, measured, met: value <= DOWNLOAD_LIMIT_KB };
+}
+
+/** A verdict for each target that has results, on each number of threads. */
+export function verdictsOf(results: Result[]): Verdict[] {
+  const threadCounts = [...new Set(results.map(({ threads }) => threads))];
+  return [
+    ...threadCounts.flatMap((threads) =>
+      TARGETS.flatMap((target) => judge(target, threads, results)),
+    ),
+    ...results.filter(({ group }) => group === 'download').map(judgeDownload),
+  ];
+}

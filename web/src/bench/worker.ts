@@ -1,0 +1,84 @@
+// Hosts one engine, apart from the page and from every other engine.
+import { expose } from 'comlink';
+import type { BackendName } from '../shared/backends.ts';
+import type { Engine, EngineOptions, Prepared } from './engines/engine.ts';
+import { inputsOfModel } from './own-model.ts';
+import { referenceFft } from './workloads/fft.ts';
+import { workloadOf, type Task } from './workloads/index.ts';
+import { inputValues } from './workloads/inputs.ts';
+
+const tfjs = (name: BackendName) => async (options: EngineOptions) =>
+  (await import('./engines/tfjs.ts')).start(name, options);
+
+const starters = {
+  lanes: tfjs('lanes'),
+  wasm: tfjs('wasm'),
+  cpu: tfjs('cpu'),
+  ort: async (options: EngineOptions) => (await import('./engines/ort.ts')).start(options),
+  litert: async (options: EngineOptions) => (await import('./engines/litert.ts')).start(options),
+  pffft: async () => (await import('./engines/pffft.ts')).start(),
+  copy: async () => (await import('./engines/copy.ts')).start(),
+  peak: async () => (await import('./engines/peak.ts')).start(),
+};
+
+export type EngineName = keyof typeof starters;
+
+/** A run shorter than this is repeated before the clock starts, to refill the caches. */
+const SHORT_RUN_MS = 5;
+
+let engine: Engine;
+const loaded = new Map<number, Prepared & { lastMs?: number }>();
+let nextId = 0;
+
+const api = {
+  async start(name: EngineName, options: EngineOptions) {
+    engine = await starters[name](options);
+    return { description: engine.description, startMs: engine.startMs };
+  },
+
+  async prepare(task: Task): Promise<number> {
+    const prepared = await engine.prepare(workloadOf(task), task.readBack ?? false);
+    loaded.set(nextId, prepared);
+    return nextId++;
+  },
+
+  /** Runs for `duration` milliseconds, at least once, and gives the mean time of a run. */
+  async turn(id: number, duration: number): Promise<number> {
+    const prepared = loaded.get(id)!;
+    if ((prepared.lastMs ?? Infinity) < SHORT_RUN_MS) await prepared.run();
+    const end = performance.now() + duration;
+    let [total, runs] = [0, 0];
+    do {
+      total += await prepared.run();
+      runs++;
+    } while (performance.now() < end);
+    return (prepared.lastMs = total / runs);
+  },
+
+  async heapAfter(id: number, runs: number) {
+    for (let i = 0; i < runs; i++) await loaded.get(id)!.run();
+    if (!engine.heap) throw new Error('it has no heap to measure');
+    return engine.heap();
+  },
+
+  outputs: async (id: number) => loaded.get(id)!.outputs?.(),
+
+  jobs: async (id: number) => (await loaded.get(id)!.jobs?.()) ?? [],
+
+  async release(id: number): Promise<void> {
+    await loaded.get(id)!.dispose?.();
+    loaded.delete(id);
+  },
+
+  inputsOfModel,
+
+  async exactFft(task: Task) {
+    const workload = workloadOf(task);
+    const [values] = await inputValues(workload);
+    return [referenceFft(values, workload.inputs[0].shape[1])];
+  },
+};
+
+export type WorkerApi = typeof api;
+
+expose(api);

@@ -1,0 +1,27 @@
+import { WINDOW_SAMPLES } from '../../shared/chord.ts';
+import { modelPath } from '../../shared/site.ts';
+import type { Input, ModelWorkload } from './workload.ts';
+
+/** Rounding adds up over a hundred layers. */
+export const MODEL_TOLERANCE = 2e-3;
+
+const model = (name: string, input: Input, tflite?: string): ModelWorkload => ({
+  kind: 'model',
+  name,
+  inputs: [input],
+  source: modelPath(name),
+  tflite,
+  tolerance: MODEL_TOLERANCE,
+});
+
+const photo = (size: number): Input => ({ shape: [1, size, size, 3], content: 'photo' });
+
+export const models: ModelWorkload[] = [
+  model('blazeface-front', photo(128)),
+  model('facemesh', photo(192)),
+  model('movenet-lightning', { ...photo(192), dtype: 'int32' }),
+  model('blazepose-full', photo(256), 'vendor/pose/pose_landmark_full.tflite'),
+  model('handlandmark-full', photo(224), 'vendor/hands/hand_landmark_full.tflite'),
+  model('selfie', photo(256)),
+  model('basic-pitch', { shape: [1, WINDOW_SAMPLES, 1], content: 'chord' }),
+];

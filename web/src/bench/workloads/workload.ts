@@ -1,0 +1,73 @@
+// A workload describes one piece of work in a form that every engine can build for itself.
+import type * as Core from '@tensorflow/tfjs-core';
+import type * as Layers from '@tensorflow/tfjs-layers';
+
+export type Values = Float32Array | Int32Array | Uint8Array;
+
+export interface Input {
+  shape: number[];
+  dtype?: 'float32' | 'int32' | 'bool' | 'complex64';
+  /** The default is noise in [-1, 1). */
+  content?: 'photo' | 'chord';
+  /** A weight keeps its size when the workload grows, and is a constant of an ONNX model. */
+  weight?: boolean;
+  /** The order of its axes in an ONNX model, where that differs. */
+  onnxAxes?: number[];
+}
+
+/** The one node of an ONNX model (operator set 17). */
+export interface OnnxNode {
+  op: string;
+  domain?: string;
+  attributes?: Record<string, number | number[] | string>;
+  /** Inputs that follow the workload's own: int64 lists, float scalars, or null to leave one out. */
+  parameters?: (number[] | number | null)[];
+  /** Element types of the outputs. The default is one float32. */
+  outputs?: ('float32' | 'int64' | 'bool')[];
+  /** The output is NCHW where TensorFlow.js gives NHWC. */
+  channelsFirst?: boolean;
+}
+
+interface Common {
+  name: string;
+  inputs: Input[];
+  flops?: number;
+  /** The largest difference from the reference that passes, over the reference's largest value. */
+  tolerance: number;
+}
+
+export interface OpWorkload extends Common {
+  kind: 'op';
+  run(tf: typeof Core, ...inputs: Core.Tensor[]): Core.Tensor | Core.Tensor[];
+  onnx?: OnnxNode;
+  /** It is an FFT of each row of its input. */
+  isFft?: boolean;
+  /** Elements in its output, for the yardstick of copying as many floats. */
+  outputSize?: number;
+}
+
+/** Plain data, so that a visitor's own model can be posted to a worker. */
+export interface ModelWorkload extends Common {
+  kind: 'model';
+  /** A path on the site, or a model already in memory. */
+  source: string | Core.io.ModelArtifacts;
+  tflite?: string;
+}
+
+export interface TrainingWorkload extends Common {
+  kind: 'training';
+  /** The inputs are a batch of examples and a batch of labels. */
+  layers(layers: typeof Layers.layers, inputShape: number[]): Layers.layers.Layer[];
+}
+
+export type Workload = OpWorkload | ModelWorkload | TrainingWorkload;
+
+export const sizeOf = (shape: readonly number[]): number => shape.reduce((a, b) => a * b, 1);
+
+/** The same work on `factor` times as many examples. */
+export function grown(workload: Workload, factor: number): Workload {
+  const inputs = workload.inputs.map((input) =>
+    input.weight ? input : { ...input, shape: input.shape.map((n, i) => (i ? n : n * factor)) },
+  );
+  return { ...workload, inputs, flops: workload.flops && workload.flops * factor };
+}

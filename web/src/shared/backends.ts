@@ -1,0 +1,57 @@
+// Starts one TensorFlow.js backend in this worker. A backend's code is fetched only when it is asked for.
+import * as tf from '@tensorflow/tfjs-core';
+import type * as Wasm from '@tensorflow/tfjs-backend-wasm';
+import { importFromSite, siteUrl } from './site.ts';
+
+export type BackendName = 'lanes' | 'wasm' | 'cpu';
+
+export interface BackendOptions {
+  /** The default is every core, up to 8. */
+  threads?: number;
+  /** Caps the binary that lanes chooses. */
+  binary?: string;
+}
+
+export interface BackendStatus {
+  binary: string;
+  threads: number;
+  /** Why nothing faster was available. */
+  reasons: string[];
+}
+
+async function startLanes({ threads, binary }: BackendOptions): Promise<BackendStatus> {
+  const lanes = await import('tfjs-backend-lanes');
+  if (binary) tf.env().set('LANES_MAX_BINARY', binary);
+  if (threads) lanes.setThreadsCount(threads);
+  const started = await tf.setBackend('lanes');
+  const diagnostics = lanes.getDiagnostics();
+  if (!started || !diagnostics.binary) throw new Error(`lanes did not start: ${diagnostics.error}`);
+  return { binary: diagnostics.binary, threads: diagnostics.threads, reasons: diagnostics.reasons };
+}
+
+async function startWasm(options: BackendOptions): Promise<BackendStatus> {
+  const threads = options.threads ?? Math.min(navigator.hardwareConcurrency, 8);
+  // It takes at most half of the cores that it sees; show it enough to be given them all.
+  Object.defineProperty(navigator, 'hardwareConcurrency', { value: 2 * threads });
+  // Its published script is used as it is, since a bundler's renaming breaks its workers.
+  const global = Object.assign(globalThis, { tf: { ...tf } as typeof tf & { wasm: typeof Wasm } });
+  await importFromSite('vendor/tfjs-backend-wasm/tf-backend-wasm.es2017.min.js');
+  const { wasm } = global.tf;
+  wasm.setWasmPaths(siteUrl('vendor/tfjs-backend-wasm/'));
+  wasm.setThreadsCount(threads);
+  if (threads === 1 || !crossOriginIsolated) tf.env().set('WASM_HAS_MULTITHREAD_SUPPORT', false);
+  if (!(await tf.setBackend('wasm'))) throw new Error('wasm did not start.');
+  const binary = tf.env().getBool('WASM_HAS_SIMD_SUPPORT') ? 'simd' : 'scalar';
+  return { binary, threads: wasm.getThreadsCount(), reasons: [] };
+}
+
+async function startCpu(): Promise<BackendStatus> {
+  await import('@tensorflow/tfjs-backend-cpu');
+  await tf.setBackend('cpu');
+  return { binary: 'JavaScript', threads: 1, reasons: [] };
+}
+
+export const startBackend = (
+  name: BackendName,
+  options: BackendOptions = {},
+): Promise<BackendStatus> => ({ lanes: startLanes, wasm: startWasm, cpu: startCpu })[name](options);
