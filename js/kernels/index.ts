@@ -3,6 +3,7 @@ import { elementwiseKernels } from './elementwise';
 import { generateKernels } from './generate';
 import { imageKernels } from './image';
 import { movementKernels } from './movement';
+import { spectralKernels } from './spectral';
 import { viewKernels } from './view';
 
 export const kernels: KernelTable = {
@@ -10,5 +11,6 @@ export const kernels: KernelTable = {
   ...generateKernels,
   ...imageKernels,
   ...movementKernels,
+  ...spectralKernels,
   ...viewKernels,
 };
