@@ -4,6 +4,9 @@ import { generateKernels } from './generate';
 import { imageKernels } from './image';
 import { movementKernels } from './movement';
 import { spectralKernels } from './spectral';
+import { poolKernels } from './pool';
+import { reduceKernels } from './reduce';
+import { sortKernels } from './sort';
 import { viewKernels } from './view';
 
 export const kernels: KernelTable = {
@@ -12,5 +15,8 @@ export const kernels: KernelTable = {
   ...imageKernels,
   ...movementKernels,
   ...spectralKernels,
+  ...poolKernels,
+  ...reduceKernels,
+  ...sortKernels,
   ...viewKernels,
 };

@@ -1,0 +1,190 @@
+#include "kernels/pool/pool.h"
+
+#include "kernels/pool/slide.h"
+#include "kernels/reduce/combiners.h"
+
+namespace lanes {
+namespace {
+
+// What the kernels read; each uses the fields that it needs.
+struct Operands {
+  const void* x = nullptr;
+  const void* filter = nullptr;
+  void* out = nullptr;
+  // Of a mean: the number of taps, where this is 0.
+  float divisor = 0;
+  float ifEmpty = 0;
+  Position position = Position::kInImage;
+};
+
+// One pixel of a run, from one channel on.
+template <class T, bool Filtered>
+struct Site {
+  const T* x;
+  const T* filter;
+  int channel;
+  int source;
+
+  [[nodiscard]] LANES_INLINE Vector<T> at(Tap tap, int vector) const {
+    const Vector<T> values = load(x + tap.source + vector * kLanes);
+    if constexpr (!Filtered) return values;
+    const Vector<T> weights = load(filter + tap.filter + vector * kLanes);
+    if constexpr (std::is_floating_point_v<T>) return values + weights;
+    return std::bit_cast<Vector<T>>(std::bit_cast<U32x4>(values) + std::bit_cast<U32x4>(weights));
+  }
+};
+
+template <class T, bool Filtered>
+struct Maximum {
+  using From = Site<T, Filtered>;
+  using Input = T;
+  using Result = T;
+  Vector<T> lowest = splat(kLowest<T>);
+
+  Maximum(const Operands& /*operands*/, const Run& /*run*/) {}
+
+  template <int N>
+  LANES_INLINE void pool(From from, const Tap* tap, const Tap* end, Vector<T> (&best)[N]) const {
+    LANES_UNROLL
+    for (int v = 0; v < N; ++v) best[v] = lowest;
+    for (; tap != end; ++tap) {
+      LANES_UNROLL
+      for (int v = 0; v < N; ++v) best[v] = LargestOf<T>::combine(best[v], from.at(*tap, v));
+    }
+  }
+};
+
+struct Mean {
+  using From = Site<float, false>;
+  using Input = float;
+  using Result = float;
+  // Taps are summed in groups of this many, so that a large window does not drift.
+  static constexpr int kGroup = 128;
+  F32x4 start;
+  F32x4 divisor;
+
+  Mean(const Operands& operands, const Run& run)
+      : start(splat(run.tapCount == 0 ? operands.ifEmpty : 0.0F)),
+        divisor(splat(operands.divisor != 0 ? operands.divisor
+                                            : static_cast<float>(std::max(run.tapCount, 1)))) {}
+
+  template <int N>
+  LANES_INLINE void pool(From from, const Tap* tap, const Tap* end, F32x4 (&totals)[N]) const {
+    LANES_UNROLL
+    for (int v = 0; v < N; ++v) totals[v] = start;
+    while (tap != end) {
+      F32x4 sums[N] = {};
+      for (const Tap* const stop = end - tap > kGroup ? tap + kGroup : end; tap != stop; ++tap) {
+        LANES_UNROLL
+        for (int v = 0; v < N; ++v) sums[v] += from.at(*tap, v);
+      }
+      LANES_UNROLL
+      for (int v = 0; v < N; ++v) totals[v] += sums[v];
+    }
+    LANES_UNROLL
+    for (int v = 0; v < N; ++v) totals[v] /= divisor;
+  }
+};
+
+// Of equal values, the one that comes last in the run's list wins.
+template <class T, bool Filtered>
+struct ArgMaximum {
+  using From = Site<T, Filtered>;
+  using Input = T;
+  using Result = int32_t;
+  bool inFilter;
+  int origin;
+
+  ArgMaximum(const Operands& operands, const Run& run)
+      : inFilter(Filtered && operands.position == Position::kInFilter),
+        origin(inFilter ? run.filter : operands.position == Position::kInImage ? -run.image : 0) {}
+
+  template <int N>
+  LANES_INLINE void pool(From from, const Tap* tap, const Tap* end, I32x4 (&where)[N]) const {
+    Vector<T> best[N];
+    LANES_UNROLL
+    for (int v = 0; v < N; ++v) {
+      best[v] = splat(kLowest<T>);
+      where[v] = splat(-1);
+    }
+    for (; tap != end; ++tap) {
+      const I32x4 offset = splat(inFilter ? tap->filter : tap->source);
+      LANES_UNROLL
+      for (int v = 0; v < N; ++v) {
+        const Vector<T> values = from.at(*tap, v);
+        where[v] = select(values >= best[v], offset, where[v]);
+        best[v] = LargestOf<T>::combine(best[v], values);
+      }
+    }
+    const int first = origin + from.channel + (inFilter ? 0 : from.source);
+    LANES_UNROLL
+    for (int v = 0; v < N; ++v) {
+      where[v] = (where[v] + first + v * kLanes + I32x4{0, 1, 2, 3}) | (where[v] >> 31);
+    }
+  }
+};
+
+template <class Pooler>
+void poolRun(const void* context, const Run& run) {
+  using Input = typename Pooler::Input;
+  using Result = typename Pooler::Result;
+  const Operands& operands = *static_cast<const Operands*>(context);
+  const Pooler pooler(operands, run);
+  const auto* const x = static_cast<const Input*>(operands.x);
+  // Pooling has no filter to point into.
+  const bool filtered = operands.filter != nullptr;
+  const Input* const filter = filtered ? static_cast<const Input*>(operands.filter) + run.filter : x;
+  const Tap* const taps = run.taps;
+  const Tap* const tapsEnd = taps + run.tapCount;
+  // At stride 1 a run is as good as one pixel of many channels, which fills the vectors.
+  const bool merges = !filtered && run.sourceStep == run.channels;
+  const int channels = merges ? run.pixels * run.channels : run.channels;
+  const int step = run.sourceStep;
+  Result* out = static_cast<Result*>(operands.out) + run.target;
+  Result* const outEnd = out + run.pixels * run.channels;
+
+  for (int source = run.source; out != outEnd; source += step, out += channels) {
+    int c = 0;
+    const auto tile = [&]<int N>(int lanes) __attribute__((always_inline)) {
+      Vector<Result> results[N];
+      pooler.pool({x + source + c, filter + c, c, source}, taps, tapsEnd, results);
+      LANES_UNROLL
+      for (int v = 0; v < N; ++v) storePartial(out + c + v * kLanes, results[v], lanes);
+      c += N * kLanes;
+    };
+    while (c <= channels - 4 * kLanes) tile.template operator()<4>(kLanes);
+    if (c <= channels - 2 * kLanes) tile.template operator()<2>(kLanes);
+    while (c < channels) tile.template operator()<1>(channels - c);
+  }
+}
+
+}  // namespace
+
+Status windowMax(const void* x, const void* filter, bool isFloat, const Window& window, void* out) {
+  const RunKernel plain = isFloat ? poolRun<Maximum<float, false>> : poolRun<Maximum<int32_t, false>>;
+  const RunKernel filtered = isFloat ? poolRun<Maximum<float, true>> : poolRun<Maximum<int32_t, true>>;
+  const Operands operands{.x = x, .filter = filter, .out = out};
+  return slide(window, Walk::kForward, filter == nullptr ? plain : filtered, &operands);
+}
+
+Status windowMean(const float* x, const Window& window, float ifEmpty, float* out) {
+  const Operands operands{.x = x, .out = out, .ifEmpty = ifEmpty};
+  return slide(window, Walk::kForward, poolRun<Mean>, &operands);
+}
+
+Status windowMeanGradient(const float* dy, const Window& window, float* dx) {
+  const double taps = 1.0 * window.depth.taps * window.height.taps * window.width.taps;
+  const Operands operands{.x = dy, .out = dx, .divisor = static_cast<float>(taps)};
+  return slide(window, Walk::kBackward, poolRun<Mean>, &operands);
+}
+
+Status windowArgMax(const void* x, const void* filter, bool isFloat, const Window& window,
+                    Position position, bool lastWins, int32_t* out) {
+  const RunKernel plain =
+      isFloat ? poolRun<ArgMaximum<float, false>> : poolRun<ArgMaximum<int32_t, false>>;
+  const Operands operands{.x = x, .filter = filter, .out = out, .position = position};
+  return slide(window, lastWins ? Walk::kForward : Walk::kForwardReversed,
+               filter == nullptr ? plain : poolRun<ArgMaximum<float, true>>, &operands);
+}
+
+}  // namespace lanes

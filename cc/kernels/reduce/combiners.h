@@ -1,0 +1,91 @@
+// The associative operations that reductions run, each with its element type and identity.
+#pragma once
+
+#include <limits>
+#include <type_traits>
+
+#include "simd/vector.h"
+
+namespace lanes {
+
+template <class T>
+inline constexpr T kHighest =
+    std::is_floating_point_v<T> ? std::numeric_limits<T>::infinity() : std::numeric_limits<T>::max();
+template <class T>
+inline constexpr T kLowest =
+    std::is_floating_point_v<T> ? -kHighest<T> : std::numeric_limits<T>::min();
+
+// Integers must be unsigned, so that they wrap.
+template <class T>
+struct SumOf {
+  using Element = T;
+  static constexpr T kIdentity = 0;
+  template <class V>
+  LANES_INLINE static V combine(V a, V b) {
+    return a + b;
+  }
+};
+
+template <class T>
+struct ProductOf {
+  using Element = T;
+  static constexpr T kIdentity = 1;
+  template <class V>
+  LANES_INLINE static V combine(V a, V b) {
+    return a * b;
+  }
+};
+
+// Passes over a NaN in `b`.
+template <class T>
+struct LargestOf {
+  using Element = T;
+  static constexpr T kIdentity = kLowest<T>;
+  LANES_INLINE static Vector<T> combine(Vector<T> a, Vector<T> b) {
+    if constexpr (std::is_floating_point_v<T>) {
+      return atLeast(a, b);
+    } else {
+      return a < b ? b : a;
+    }
+  }
+};
+
+// Passes over a NaN in `b`.
+template <class T>
+struct SmallestOf {
+  using Element = T;
+  static constexpr T kIdentity = kHighest<T>;
+  LANES_INLINE static Vector<T> combine(Vector<T> a, Vector<T> b) {
+    if constexpr (std::is_floating_point_v<T>) {
+      return atMost(a, b);
+    } else {
+      return b < a ? b : a;
+    }
+  }
+};
+
+// Makes a NaN in `b` count too: a mask of all ones is a NaN. This takes three instructions on x86,
+// where WebAssembly's own maximum takes eight.
+template <class Extreme>
+struct PropagatingNaN : Extreme {
+  LANES_INLINE static F32x4 combine(F32x4 a, F32x4 b) {
+    // NOLINTNEXTLINE(misc-redundant-expression): the test for NaN.
+    return std::bit_cast<F32x4>(std::bit_cast<I32x4>(Extreme::combine(a, b)) | (b != b));
+  }
+};
+
+// Combines all the lanes of a vector, and gives the result in lane 0 (in every lane, of four).
+template <class Op, class V>
+LANES_INLINE V combineLanes(V v) {
+  const auto withMoved = [&v](auto moved) { v = Op::combine(v, std::bit_cast<V>(moved)); };
+  const auto words = [&v] { return std::bit_cast<U32x4>(v); };
+  withMoved(__builtin_shufflevector(words(), words(), 2, 3, 0, 1));
+  withMoved(__builtin_shufflevector(words(), words(), 1, 0, 3, 2));
+  if constexpr (sizeof(typename Op::Element) == 1) {
+    withMoved(words() >> 16);
+    withMoved(words() >> 8);
+  }
+  return v;
+}
+
+}  // namespace lanes

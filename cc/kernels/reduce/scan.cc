@@ -1,0 +1,115 @@
+#include "kernels/reduce/scan.h"
+
+#include <array>
+
+#include "kernels/reduce/combiners.h"
+#include "layout/shape.h"
+#include "runtime/thread_pool.h"
+
+namespace lanes {
+namespace {
+
+// The columns of one task, whose totals lie on the stack.
+constexpr int kStripWidth = 256;
+
+using F64x4 = double __attribute__((vector_size(32)));
+
+enum class Output : uint8_t { kInclusive, kExclusive, kTotal };
+
+// `length` rows of `width` elements, each `step` elements after the one before.
+struct Strip {
+  int length;
+  int step;
+  int width;
+  Output output;
+};
+
+template <class Op, class T>
+LANES_INLINE void scanLine(const T* x, Strip strip, T* out) {
+  using Total = typename Op::Element;
+  Total total = Op::kIdentity;
+  const int stop = strip.length * strip.step;
+  if (strip.output == Output::kTotal) {
+    for (int i = 0; i != stop; i += strip.step) total = Op::combine(total, Total{x[i]});
+    *out = static_cast<T>(total);
+    return;
+  }
+  const bool exclusive = strip.output == Output::kExclusive;
+  for (int i = 0; i != stop; i += strip.step) {
+    const Total next = Op::combine(total, Total{x[i]});
+    out[i] = static_cast<T>(exclusive ? total : next);
+    total = next;
+  }
+}
+
+template <class Op, class T>
+LANES_INLINE void scanColumns(const T* x, Strip strip, T* out) {
+  using Totals = std::conditional_t<std::is_floating_point_v<T>, F64x4, U32x4>;
+  const auto [length, step, width, output] = strip;
+  std::array<Totals, kStripWidth / kLanes> totals;
+  std::fill_n(totals.data(), divideUp(width, kLanes), Op::kIdentity - Totals{});
+  const auto write = [](T* to, const Totals& values, int count) {
+    storePartial(to, __builtin_convertvector(values, Vector<T>), count);
+  };
+  for (int row = 0; row < length; ++row) {
+    Totals* total = totals.data();
+    for (int c = 0; c < width; c += kLanes, ++total) {
+      const int at = row * step + c;
+      const Totals values = __builtin_convertvector(load(x + at), Totals);
+      if (output == Output::kExclusive) write(out + at, *total, width - c);
+      *total = Op::kIdentity == 0 ? *total + values : *total * values;
+      if (output == Output::kInclusive) write(out + at, *total, width - c);
+    }
+  }
+  if (output != Output::kTotal) return;
+  for (int c = 0; c < width; c += kLanes) write(out + c, totals[c / kLanes], width - c);
+}
+
+template <class Op, class T>
+void scanStrip(const void* x, Strip strip, void* out) {
+  if (strip.width == 1) {
+    scanLine<Op>(static_cast<const T*>(x), strip, static_cast<T*>(out));
+  } else {
+    scanColumns<Op>(static_cast<const T*>(x), strip, static_cast<T*>(out));
+  }
+}
+
+using ScanStrip = void (*)(const void* x, Strip strip, void* out);
+
+Status scanStrips(ScanStrip run, const void* x, AxisSplit split, Output output, bool reverse,
+                  void* out) {
+  const int inner = split.inner;
+  const int strips = divideUp(inner, kStripWidth);
+  const int64_t cycles = 20 + int64_t{split.length} * (3 + std::min(inner, kStripWidth));
+  parallelFor(split.outer * strips, cycles, [=](int begin, int end) {
+    for (int task = begin; task < end; ++task) {
+      const int outer = task / strips;
+      const int column = task % strips * kStripWidth;
+      const int first = (outer * split.length + (reverse ? split.length - 1 : 0)) * inner + column;
+      run(static_cast<const uint32_t*>(x) + (split.length > 0 ? first : 0),
+          {.length = split.length,
+           .step = reverse ? -inner : inner,
+           .width = std::min(kStripWidth, inner - column),
+           .output = output},
+          static_cast<uint32_t*>(out) + (output == Output::kTotal ? outer * inner + column : first));
+    }
+  });
+  return Status::kOk;
+}
+
+}  // namespace
+
+Status scan(const void* x, const AxisSplit& split, const ScanMode& mode, void* out) {
+  constexpr std::array<ScanStrip, 4> kScans = {
+      scanStrip<SumOf<uint32_t>, uint32_t>, scanStrip<ProductOf<uint32_t>, uint32_t>,
+      scanStrip<SumOf<double>, float>, scanStrip<ProductOf<double>, float>};
+  return scanStrips(kScans[2 * mode.isFloat + mode.isProduct], x, split,
+                    mode.exclusive != 0 ? Output::kExclusive : Output::kInclusive,
+                    mode.reverse != 0, out);
+}
+
+Status productOfFloats(const float* x, const AxisSplit& split, float* out) {
+  return scanStrips(scanStrip<ProductOf<double>, float>, x, split, Output::kTotal, false, out);
+}
+
+}  // namespace lanes

@@ -1,0 +1,153 @@
+#include <array>
+#include <cfloat>
+
+#include "kernels/reduce/normalize.h"
+#include "kernels/reduce/rows.h"
+#include "layout/shape.h"
+#include "runtime/memory.h"
+#include "simd/math.h"
+
+namespace lanes {
+namespace {
+
+using Largest = LargestOf<float>;
+using Sum = SumOf<float>;
+
+// A longer row is cut into segments: they stay in the first-level cache, their sums do not drift,
+// and threads can share them.
+constexpr int kSegment = 2048;
+// Rows up to this length are taken four at a time, one in each lane.
+constexpr int kMostTransposed = 32;
+constexpr int kCyclesPerElement = 3;
+
+// e^x for x <= 0, in two thirds of math::exp's instructions. Below about 1e-38 it gives 0.
+LANES_INLINE F32x4 expOfNegative(F32x4 x) {
+  const auto [exponent, fraction] = math::splitExponential<127>(atLeast(x, math::constant<-88.0F>()));
+  const F32x4 power = math::fromBits(exponent << 23);
+  return multiplyAdd(power, fraction, power);
+}
+
+struct Exponentials {
+  float shift;
+  float sum;
+};
+
+// Writes exp(x - shift). The shift is the maximum, but finite, so that -infinity gives 0.
+Exponentials exponentiate(const float* x, int length, float* out) {
+  const F32x4 shift = atLeast(splat(-FLT_MAX), reduceRow<Largest>(x, length));
+  F32x4 sum{};
+  int i = 0;
+  for (; i <= length - 2 * kLanes; i += 2 * kLanes) {
+    const F32x4 low = expOfNegative(load(x + i) - shift);
+    const F32x4 high = expOfNegative(load(x + i + kLanes) - shift);
+    store(out + i, low);
+    store(out + i + kLanes, high);
+    sum += low + high;
+  }
+  for (; i < length; i += kLanes) {
+    const I32x4 inside = firstLanes(length - i);
+    const F32x4 values = expOfNegative(select(inside, load(x + i) - shift, F32x4{}));
+    storePartial(out + i, values, length - i);
+    sum += select(inside, values, F32x4{});
+  }
+  return {.shift = shift[0], .sum = sumLanes(sum)};
+}
+
+void scale(float* values, int length, float factor) {
+  const F32x4 factors = splat(factor);
+  int i = 0;
+  for (; i <= length - 4 * kLanes; i += 4 * kLanes) {
+    float* const at = values + i;
+    LANES_UNROLL
+    for (int v = 0; v < 4; ++v) store(at + v * kLanes, load(at + v * kLanes) * factors);
+  }
+  for (; i < length; i += kLanes) storePartial(values + i, load(values + i) * factors, length - i);
+}
+
+// Spare lanes repeat the last row.
+void softmaxShortRows(const float* x, int rows, int length, float* out) {
+  std::array<F32x4, kMostTransposed> columns;
+  for (int row = 0; row < rows; row += 4) {
+    int starts[4];
+    LANES_UNROLL
+    for (int r = 0; r < 4; ++r) starts[r] = std::min(row + r, rows - 1) * length;
+    for (int i = 0; i < length; i += kLanes) {
+      F32x4* const block = &columns[i];
+      LANES_UNROLL
+      for (int r = 0; r < 4; ++r) block[r] = load(x + starts[r] + i);
+      transpose4x4(block[0], block[1], block[2], block[3]);
+    }
+    F32x4 shift = columns[0];
+    for (int i = 1; i < length; ++i) shift = atLeast(shift, columns[i]);
+    F32x4 sum{};
+    for (int i = 0; i < length; ++i) sum += columns[i] = expOfNegative(columns[i] - shift);
+    const F32x4 factor = 1.0F / sum;
+    for (int i = 0; i < length; i += kLanes) {
+      F32x4 block[4];
+      LANES_UNROLL
+      for (int c = 0; c < 4; ++c) block[c] = columns[i + c] * factor;
+      transpose4x4(block[0], block[1], block[2], block[3]);
+      LANES_UNROLL
+      for (int r = 0; r < 4; ++r) storePartial(out + starts[r] + i, block[r], length - i);
+    }
+  }
+}
+
+// Turns each segment's sum into the factor that finishes it.
+void settleSegments(Exponentials* segments, int count) {
+  float shift = segments[0].shift;
+  for (int s = 1; s < count; ++s) shift = std::max(shift, segments[s].shift);
+  double total = 0;
+  for (int s = 0; s < count; ++s) {
+    const float weight = expOfNegative(splat(segments[s].shift - shift))[0];
+    total += double{weight} * segments[s].sum;
+    segments[s].sum = weight;
+  }
+  for (int s = 0; s < count; ++s) segments[s].sum = static_cast<float>(segments[s].sum / total);
+}
+
+Status softmaxLongRows(const float* x, int rows, int length, float* out) {
+  const int perRow = divideUp(length, kSegment);
+  const Scratch<Exponentials> scratch(int64_t{rows} * perRow);
+  if (!scratch) return Status::kOutOfMemory;
+  Exponentials* const segments = scratch.data();
+  // With enough rows to share, each is finished while it is in the cache, on one thread.
+  constexpr int kEnoughRows = 16;
+  const int together = rows < kEnoughRows ? rows : 1;
+  const auto start = [=](int s) { return s / perRow * length + s % perRow * kSegment; };
+  const auto size = [=](int s) { return std::min(kSegment, length - s % perRow * kSegment); };
+  parallelFor(rows / together, int64_t{kCyclesPerElement} * length * together, [&](int begin, int end) {
+    for (int first = begin * perRow; first < end * perRow; first += together * perRow) {
+      const int count = together * perRow;
+      parallelFor(count, kCyclesPerElement * kSegment, [&](int from, int to) {
+        for (int s = first + from; s < first + to; ++s) {
+          segments[s] = exponentiate(x + start(s), size(s), out + start(s));
+        }
+      });
+      for (int s = first; s < first + count; s += perRow) settleSegments(segments + s, perRow);
+      parallelFor(count, kSegment / 2, [&](int from, int to) {
+        for (int s = first + from; s < first + to; ++s) scale(out + start(s), size(s), segments[s].sum);
+      });
+    }
+  });
+  return Status::kOk;
+}
+
+}  // namespace
+
+Status softmax(const float* x, int rows, int length, float* out) {
+  if (length > kSegment) return softmaxLongRows(x, rows, length, out);
+  parallelFor(rows, 10 + kCyclesPerElement * length, [=](int begin, int end) {
+    if (length <= kMostTransposed) {
+      softmaxShortRows(x + begin * length, end - begin, length, out + begin * length);
+      return;
+    }
+    for (int row = begin; row < end; ++row) {
+      float* const to = out + row * length;
+      scale(to, length, 1 / exponentiate(x + row * length, length, to).sum);
+    }
+  });
+  return Status::kOk;
+}
+
+}  // namespace lanes
