@@ -32,6 +32,7 @@ constexpr std::array kOthers = {
 
     define("LogicalNot", [](U8x16 x) { return Truth16{x == 0}; }),
     define("LogicalAnd", [](U8x16 a, U8x16 b) { return Truth16{(a != 0) & (b != 0)}; }),
+    define("Multiply", [](U8x16 a, U8x16 b) { return Truth16{(a != 0) & (b != 0)}; }),
     define("LogicalOr", [](U8x16 a, U8x16 b) { return Truth16{(a | b) != 0}; }),
     define("LogicalXor", [](U8x16 a, U8x16 b) { return Truth16{(a == 0) ^ (b == 0)}; }),
 

@@ -11,12 +11,12 @@ type Numeric = Exclude<DType, 'string'>;
 
 /** Each holds the values of those before it. */
 const PROMOTIONS: readonly Numeric[] = ['bool', 'int32', 'float32', 'complex64'];
-const CASTS: Partial<Record<DType, string>> = {
-  bool: 'ToBool',
-  int32: 'ToInt32',
-  float32: 'ToFloat32',
-  complex64: 'ToComplex64',
-};
+const CASTS = new Map<DType, string>([
+  ['bool', 'ToBool'],
+  ['int32', 'ToInt32'],
+  ['float32', 'ToFloat32'],
+  ['complex64', 'ToComplex64'],
+]);
 /** The comparisons that are another with the operands swapped. */
 export const MIRRORS = new Map([
   ['Greater', 'Less'],
@@ -53,7 +53,7 @@ function apply(
 /** Floats go to int32 as in a store into an Int32Array; complex numbers lose their imaginary part. */
 export function cast(x: Value, dtype: DType): Value {
   if (x.dtype === dtype) return x;
-  const name = CASTS[dtype];
+  const name = CASTS.get(dtype);
   if (name === undefined || x.dtype === 'string') refuse(`cannot cast ${x.dtype} to ${dtype}`);
   if (x.dtype === 'complex64') return cast(applyOperator('Real', x.dtype, x.shape, [x]), dtype);
   const from = dtype === 'complex64' ? cast(x, 'float32') : x;
