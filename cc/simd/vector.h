@@ -73,6 +73,11 @@ LANES_INLINE void storePartial(T* to, Vector<T> value, int count) {
 // tail is a whole load and a select by this mask.
 LANES_INLINE I32x4 firstLanes(int count) { return I32x4{0, 1, 2, 3} < splat(count); }
 
+// `value` where the mask is set, and 0 elsewhere.
+LANES_INLINE F32x4 keepLanes(I32x4 mask, F32x4 value) {
+  return std::bit_cast<F32x4>(std::bit_cast<I32x4>(value) & mask);
+}
+
 // a * b + c, with one rounding where the engine has relaxed SIMD and the CPU a fused instruction.
 LANES_INLINE F32x4 multiplyAdd(F32x4 a, F32x4 b, F32x4 c) {
 #ifdef __wasm_relaxed_simd__

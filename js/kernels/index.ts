@@ -1,7 +1,9 @@
 import type { KernelTable } from '../backend/kernel';
 import { elementwiseKernels } from './elementwise';
 import { generateKernels } from './generate';
+import { convKernels } from './conv';
 import { imageKernels } from './image';
+import { matMulKernels } from './matmul';
 import { movementKernels } from './movement';
 import { spectralKernels } from './spectral';
 import { poolKernels } from './pool';
@@ -12,7 +14,9 @@ import { viewKernels } from './view';
 export const kernels: KernelTable = {
   ...elementwiseKernels,
   ...generateKernels,
+  ...convKernels,
   ...imageKernels,
+  ...matMulKernels,
   ...movementKernels,
   ...spectralKernels,
   ...poolKernels,

@@ -1,4 +1,6 @@
 /** What the fusion rules know about a job's work. */
+import type { Epilogue } from './epilogue';
+import type { Product } from './product';
 
 /** One float32 elementwise op on the job's inputs, broadcast to the job's shape. */
 export interface ElementwiseOperation {
@@ -20,4 +22,11 @@ export interface ChainOperation {
   readonly kind: 'chain';
 }
 
-export type Operation = ElementwiseOperation | ChainOperation | ZeroPadOperation;
+/** A matrix product or a convolution. */
+export interface ProductOperation {
+  readonly kind: 'product';
+  readonly product: Product;
+  readonly epilogue: Epilogue;
+}
+
+export type Operation = ElementwiseOperation | ChainOperation | ZeroPadOperation | ProductOperation;

@@ -1,0 +1,32 @@
+// The right operand of a product, `depth` x `columns`, in the order that tiles read it.
+//
+// It is cut into panels of kPanelColumns columns, each stored depth-major. The last is padded with
+// zeros, and is one vector wide if that is enough. One or two columns are stored one after the
+// other instead, as they are multiplied with vectors along the depth.
+#pragma once
+
+#include "layout/shape.h"
+#include "simd/vector.h"
+
+namespace lanes {
+
+inline constexpr int kPanelColumns = 2 * kLanes;
+
+constexpr bool isNarrow(int columns) { return columns <= 2; }
+
+// Packed floats for each step of the depth.
+constexpr int packedWidth(int columns) {
+  return isNarrow(columns) ? columns : roundUp(columns, kLanes);
+}
+
+struct PackedMatrix {
+  float* data;
+  int depth;
+  int columns;
+};
+
+// Fills the depths [first, first + count) of `to` from a matrix of count x columns, or from its
+// transpose.
+void packRows(const float* from, int count, bool transposed, const PackedMatrix& to, int first);
+
+}  // namespace lanes

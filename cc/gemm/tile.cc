@@ -1,0 +1,119 @@
+#include "gemm/tile.h"
+
+namespace lanes {
+namespace {
+
+// Half of the smallest second-level cache in common use.
+constexpr int kBlockBytes = 128 * 1024;
+// A tile stores to five rows at once; this many columns keep each store stream long.
+constexpr int kMaxBlockColumns = 2048;
+
+// One byte offset serves all rows, which saves an increment for each.
+LANES_INLINE const float* atByte(const float* row, size_t byte) {
+  return reinterpret_cast<const float*>(reinterpret_cast<const char*>(row) + byte);
+}
+
+template <int Vectors>
+LANES_INLINE void multiplyPanel(const RowTile& rows, const float* panel, int column, int columns,
+                                const Epilogue& epilogue, float* out) {
+  F32x4 sums[kTileRows][Vectors];
+  LANES_UNROLL
+  for (int v = 0; v < Vectors; ++v) {
+    const F32x4 bias = load(epilogue.bias + column + v * kLanes);
+    LANES_UNROLL
+    for (auto& row : sums) row[v] = bias;
+  }
+  const size_t segmentBytes = rows.segmentLength * sizeof(float);
+  const float* const* segment = rows.segments;
+  for (int remaining = rows.segmentCount; remaining > 0; --remaining, segment += kTileRows) {
+    const float* left[kTileRows];
+    LANES_UNROLL
+    for (int r = 0; r < kTileRows; ++r) left[r] = segment[r];
+    size_t byte = 0;
+    do {
+      multiplyStep(sums, panel, [&](int r) { return *atByte(left[r], byte); });
+      panel += Vectors * kLanes;
+      byte += sizeof(float);
+    } while (byte != segmentBytes);
+  }
+  epilogue.finish(sums, column, columns - column - (Vectors - 1) * kLanes, out,
+                  [&](int r) { return rows.offsets[r] + column; });
+}
+
+// Each row's dot product with one packed column, in all lanes.
+LANES_INLINE void dotRows(const RowTile& rows, const float* column, F32x4 (&dots)[kTileRows]) {
+  const int length = rows.segmentLength;
+  const size_t wholeBytes = length / kLanes * sizeof(F32x4);
+  const I32x4 tail = firstLanes(length % kLanes);
+  LANES_UNROLL
+  for (F32x4& dot : dots) dot = F32x4{};
+  const float* const* segment = rows.segments;
+  for (int s = 0; s < rows.segmentCount; ++s, segment += kTileRows, column += length) {
+    const float* left[kTileRows];
+    LANES_UNROLL
+    for (int r = 0; r < kTileRows; ++r) left[r] = segment[r];
+    for (size_t byte = 0; byte != wholeBytes; byte += sizeof(F32x4)) {
+      const F32x4 right = load(atByte(column, byte));
+      LANES_UNROLL
+      for (int r = 0; r < kTileRows; ++r) {
+        dots[r] = multiplyAdd(load(atByte(left[r], byte)), right, dots[r]);
+      }
+    }
+    if (length % kLanes == 0) continue;
+    const F32x4 right = keepLanes(tail, load(atByte(column, wholeBytes)));
+    LANES_UNROLL
+    for (int r = 0; r < kTileRows; ++r) {
+      dots[r] = multiplyAdd(keepLanes(tail, load(atByte(left[r], wholeBytes))), right, dots[r]);
+    }
+  }
+  LANES_UNROLL
+  for (F32x4& dot : dots) {
+    dot += __builtin_shufflevector(dot, dot, 2, 3, 0, 1);
+    dot += __builtin_shufflevector(dot, dot, 1, 0, 3, 2);
+  }
+}
+
+void multiplyNarrow(const RowTile& rows, const ColumnBlock& block, const Epilogue& epilogue,
+                    float* out) {
+  for (int column = 0; column < block.end; ++column) {
+    F32x4 dots[kTileRows];
+    dotRows(rows, block.packed.data + column * block.packed.depth + block.firstDepth, dots);
+    F32x4 sums[kTileRows][1];
+    LANES_UNROLL
+    for (int r = 0; r < kTileRows; ++r) sums[r][0] = dots[r] + splat(epilogue.bias[column]);
+    epilogue.finish(sums, column, 1, out, [&](int r) { return rows.offsets[r] + column; });
+  }
+}
+
+}  // namespace
+
+void multiplyTile(const RowTile& rows, const ColumnBlock& block, const Epilogue& epilogue,
+                  float* out) {
+  const auto [packed, depth, columns] = block.packed;
+  if (isNarrow(columns)) {
+    multiplyNarrow(rows, block, epilogue, out);
+    return;
+  }
+  int column = block.begin;
+  for (; block.end - column > kLanes; column += kPanelColumns) {
+    multiplyPanel<2>(rows, packed + column * depth + block.firstDepth * kPanelColumns, column,
+                     columns, epilogue, out);
+  }
+  if (column < block.end) {
+    multiplyPanel<1>(rows, packed + column * depth + block.firstDepth * kLanes, column, columns,
+                     epilogue, out);
+  }
+}
+
+Tiling::Tiling(int rows, int depth, int columns)
+    : rows_(rows), columns_(columns), rowTiles_(divideUp(rows, kTileRows)) {
+  const int fitting = kBlockBytes / static_cast<int>(sizeof(float)) / std::max(depth, 1);
+  const int widest = std::clamp(fitting, 2 * kPanelColumns, kMaxBlockColumns);
+  blockColumns_ = roundUp(divideUp(columns, divideUp(columns, widest)), kPanelColumns);
+  blocks_ = divideUp(columns, blockColumns_);
+  const int64_t steps = isNarrow(columns) ? int64_t{depth} * columns / kLanes
+                                          : int64_t{depth} * blockColumns_ / kPanelColumns;
+  cyclesPerItem_ = kTileRows * (steps + blockColumns_ + 8);
+}
+
+}  // namespace lanes

@@ -1,0 +1,85 @@
+// The microkernel: a few rows of the left operand times packed panels. It knows nothing of tensors
+// or threads. A row is a list of contiguous segments, which is all that a convolution needs.
+#pragma once
+
+#include <array>
+
+#include "gemm/epilogue.h"
+#include "gemm/pack.h"
+
+namespace lanes {
+
+// 5 x 2 vectors: ten independent sums hide the latency of two multiply-add units, and with the
+// operands and a product they fit the 15 registers that V8 has on x86-64. It measured fastest of
+// 4x2, 5x2, 6x2, 3x3, 4x3, 2x4 and 3x4 on rows that are not packed.
+inline constexpr int kTileRows = 5;
+
+// Spare rows repeat the last one, in both lists, so there is no row tail.
+struct RowTile {
+  // Segment s of row r starts at segments[s * kTileRows + r].
+  const float* const* segments;
+  int segmentCount;
+  int segmentLength;
+  // Of each row's column 0, in the output and in the residual.
+  std::array<int, kTileRows> offsets;
+};
+
+// The columns [begin, end) of a product whose depth is that of the rows. `begin` starts a panel.
+struct ColumnBlock {
+  PackedMatrix packed;
+  // The depth of the matrix at which the rows start.
+  int firstDepth;
+  int begin;
+  int end;
+};
+
+void multiplyTile(const RowTile& rows, const ColumnBlock& block, const Epilogue& epilogue,
+                  float* out);
+
+// One step of the depth: sums[r] += leftValue(r) * right.
+template <int Vectors, class LeftValue>
+LANES_INLINE void multiplyStep(F32x4 (&sums)[kTileRows][Vectors], const float* right,
+                               LeftValue leftValue) {
+  F32x4 columns[Vectors];
+  LANES_UNROLL
+  for (int v = 0; v < Vectors; ++v) columns[v] = load(right + v * kLanes);
+  LANES_UNROLL
+  for (int r = 0; r < kTileRows; ++r) {
+    const F32x4 left = splat(leftValue(r));
+    LANES_UNROLL
+    for (int v = 0; v < Vectors; ++v) sums[r][v] = multiplyAdd(left, columns[v], sums[r][v]);
+  }
+}
+
+// How a product is cut into items of one row tile and one column block. Items run block by block,
+// so a block's panels stay in the second-level cache while the rows stream past.
+class Tiling {
+ public:
+  Tiling(int rows, int depth, int columns);
+
+  [[nodiscard]] int items() const { return rowTiles_ * blocks_; }
+  [[nodiscard]] int64_t cyclesPerItem() const { return cyclesPerItem_; }
+
+  // Calls visit(firstRow, endRow, firstColumn, endColumn) for the items [begin, end).
+  template <class Visit>
+  LANES_INLINE void forEachBlock(int begin, int end, Visit visit) const {
+    while (begin < end) {
+      const int tile = begin % rowTiles_;
+      const int tiles = std::min(end - begin, rowTiles_ - tile);
+      const int column = begin / rowTiles_ * blockColumns_;
+      visit(tile * kTileRows, std::min(rows_, (tile + tiles) * kTileRows), column,
+            std::min(columns_, column + blockColumns_));
+      begin += tiles;
+    }
+  }
+
+ private:
+  int rows_;
+  int columns_;
+  int rowTiles_;
+  int blockColumns_;
+  int blocks_;
+  int64_t cyclesPerItem_;
+};
+
+}  // namespace lanes

@@ -1,0 +1,17 @@
+// Depthwise convolution of channels-last images with one filter for each channel, and its
+// gradients. A filter is [height, width, channels].
+#pragma once
+
+#include "gemm/epilogue.h"
+#include "layout/window.h"
+#include "runtime/status.h"
+
+namespace lanes {
+
+Status depthwise(const float* x, const float* filter, const Window& window,
+                 const EpilogueSpec& spec, float* out);
+Status depthwiseInputGradient(const float* dy, const float* filter, const Window& window,
+                              float* dx);
+Status depthwiseFilterGradient(const float* x, const float* dy, const Window& window, float* out);
+
+}  // namespace lanes

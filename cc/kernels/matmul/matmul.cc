@@ -1,0 +1,102 @@
+#include "kernels/matmul/matmul.h"
+
+#include "gemm/tile.h"
+
+namespace lanes {
+namespace {
+
+// A deeper product is summed in parts, so that it does not drift and has work for every thread.
+// One pass over parts of this depth costs under 1% of the multiplying.
+constexpr int kPartDepth = 4096;
+constexpr int kMaxUnsplitDepth = 2 * kPartDepth;
+
+// The depths [firstDepth, firstDepth + depth) of one product, whose output starts at `offset`.
+struct Part {
+  const float* a;
+  PackedMatrix b;
+  int firstDepth;
+  int depth;
+  int offset;
+};
+
+void multiplyItems(const Part& part, const Tiling& tiling, int begin, int end,
+                   const Epilogue& epilogue, float* out) {
+  std::array<const float*, kTileRows> rows;
+  RowTile tile{rows.data(), part.depth > 0 ? 1 : 0, part.depth, {}};
+  tiling.forEachBlock(begin, end, [&](int firstRow, int endRow, int firstColumn, int endColumn) {
+    const ColumnBlock block{part.b, part.firstDepth, firstColumn, endColumn};
+    for (int first = firstRow; first < endRow; first += kTileRows) {
+      LANES_UNROLL
+      for (int r = 0; r < kTileRows; ++r) {
+        const int row = std::min(first + r, endRow - 1);
+        rows[r] = part.a + row * part.b.depth + part.firstDepth;
+        tile.offsets[r] = part.offset + row * part.b.columns;
+      }
+      multiplyTile(tile, block, epilogue, out);
+    }
+  });
+}
+
+// Writes one output for each part of the depth, one after the other.
+void multiplyParts(const float* a, float* packedB, const ProductSize& size, const LoopNest<2>& loops,
+                   int partDepth, int parts, const Epilogue& epilogue, float* out) {
+  const auto [rows, depth, columns] = size;
+  const Tiling tiling(rows, partDepth, columns);
+  const int batches = loops.count();
+  const int items = tiling.items();
+  parallelFor(parts * batches * items, tiling.cyclesPerItem(), [&](int begin, int end) {
+    int product = begin / items;
+    for (Cursor batch(loops, product % batches); product * items < end; ++product, batch.advance()) {
+      const int firstDepth = product / batches * partDepth;
+      const Part part{
+          .a = a + batch.offset(0) * rows * depth,
+          .b = {packedB + batch.offset(1) * depth * packedWidth(columns), depth, columns},
+          .firstDepth = firstDepth,
+          .depth = std::min(partDepth, depth - firstDepth),
+          .offset = product * rows * columns};
+      multiplyItems(part, tiling, std::max(begin - product * items, 0),
+                    std::min(end - product * items, items), epilogue, out);
+    }
+  });
+}
+
+}  // namespace
+
+LoopNest<2> batchLoops(Ints batches) {
+  LoopNest<2> loops;
+  for (size_t i = 0; i < batches.size(); i += 3) {
+    loops.push(batches[i], {batches[i + 1], batches[i + 2]});
+  }
+  return loops;
+}
+
+void packMatrices(const float* b, int count, int depth, int columns, bool transposed,
+                  float* packed) {
+  parallelFor(count, 20 + int64_t{depth} * columns, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      packRows(b + i * depth * columns, depth, transposed,
+               {packed + i * depth * packedWidth(columns), depth, columns}, 0);
+    }
+  });
+}
+
+Status matMul(const float* a, float* packedB, const ProductSize& size, Ints batches,
+              const EpilogueSpec& spec, float* out) {
+  const LoopNest<2> loops = batchLoops(batches);
+  const PreparedEpilogue epilogue(spec, size.columns);
+  if (!epilogue) return Status::kOutOfMemory;
+  if (size.depth <= kMaxUnsplitDepth) {
+    multiplyParts(a, packedB, size, loops, size.depth, 1, *epilogue, out);
+    return Status::kOk;
+  }
+  const int parts = divideUp(size.depth, kPartDepth);
+  const int rows = loops.count() * size.rows;
+  const PreparedEpilogue none({}, size.columns);
+  const Scratch<float> partSums(int64_t{parts} * rows * size.columns);
+  if (!none || !partSums) return Status::kOutOfMemory;
+  multiplyParts(a, packedB, size, loops, kPartDepth, parts, *none, partSums.data());
+  sumParts(partSums.data(), parts, rows, size.columns, *epilogue, out);
+  return Status::kOk;
+}
+
+}  // namespace lanes

@@ -1,0 +1,92 @@
+// Products that stream a row-major right operand once for each row of the left.
+#include "kernels/matmul/matmul.h"
+#include "simd/bulk.h"
+
+namespace lanes {
+namespace {
+
+// The sums of a strip stay in the first-level cache.
+constexpr int kStripColumns = 2048;
+// Each part reads a contiguous run of the matrix, and adds under 1% to the traffic.
+constexpr int kPartDepth = 256;
+
+// sums += the `Rows` rows at `b`, weighted by `a`.
+template <int Rows, class T>
+LANES_INLINE void addRows(const T* a, const T* b, int stride, int columns, T* sums) {
+  Vector<T> weights[Rows];
+  LANES_UNROLL
+  for (int r = 0; r < Rows; ++r) weights[r] = splat(a[r]);
+  const auto sumAt = [&](int column) __attribute__((always_inline)) {
+    Vector<T> sum = load(sums + column);
+    LANES_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      if constexpr (std::is_integral_v<T>) {
+        sum += weights[r] * load(b + r * stride + column);
+      } else {
+        sum = multiplyAdd(weights[r], load(b + r * stride + column), sum);
+      }
+    }
+    return sum;
+  };
+  int column = 0;
+  for (; column + kLanes <= columns; column += kLanes) store(sums + column, sumAt(column));
+  if (column < columns) storePartial(sums + column, sumAt(column), columns - column);
+}
+
+template <class T>
+void multiplyRow(const T* a, const T* b, int depth, int stride, int columns, T* sums) {
+  constexpr int kRowsAtOnce = 4;
+  fillElements(sums, T{}, columns);
+  int k = 0;
+  for (; k + kRowsAtOnce <= depth; k += kRowsAtOnce) {
+    addRows<kRowsAtOnce>(a + k, b + k * stride, stride, columns, sums);
+  }
+  for (; k < depth; ++k) addRows<1>(a + k, b + k * stride, stride, columns, sums);
+}
+
+}  // namespace
+
+Status rowTimesMatrix(const float* a, const float* b, const ProductSize& size, Ints batches,
+                      const EpilogueSpec& spec, float* out) {
+  const auto [rows, depth, columns] = size;
+  const LoopNest<2> loops = batchLoops(batches);
+  const int count = loops.count();
+  const int parts = divideUp(depth, kPartDepth);
+  const int strips = divideUp(columns, kStripColumns);
+  const PreparedEpilogue epilogue(spec, columns);
+  const Scratch<float> partSums(int64_t{parts} * count * columns);
+  if (!epilogue || !partSums) return Status::kOutOfMemory;
+  const int cycles = std::min(depth, kPartDepth) * std::min(columns, kStripColumns) / 3 + 40;
+  parallelFor(parts * count * strips, cycles, [&](int begin, int end) {
+    for (int item = begin; item < end; ++item) {
+      const int column = item % strips * kStripColumns;
+      const int product = item / strips;
+      const int k = product / count * kPartDepth;
+      const Cursor batch(loops, product % count);
+      multiplyRow(a + batch.offset(0) * depth + k,
+                  b + (batch.offset(1) * depth + k) * columns + column,
+                  std::min(kPartDepth, depth - k), columns,
+                  std::min(kStripColumns, columns - column),
+                  partSums.data() + product * columns + column);
+    }
+  });
+  sumParts(partSums.data(), parts, count, columns, *epilogue, out);
+  return Status::kOk;
+}
+
+Status matMulInt32(const uint32_t* a, const uint32_t* b, const ProductSize& size, Ints batches,
+                   uint32_t* out) {
+  const auto [rows, depth, columns] = size;
+  const LoopNest<2> loops = batchLoops(batches);
+  parallelFor(loops.count() * rows, 40 + int64_t{depth} * columns / 2, [&](int begin, int end) {
+    for (int row = begin; row < end; ++row) {
+      const Cursor batch(loops, row / rows);
+      multiplyRow(a + (batch.offset(0) * rows + row % rows) * depth,
+                  b + batch.offset(1) * depth * columns, depth, columns, columns,
+                  out + row * columns);
+    }
+  });
+  return Status::kOk;
+}
+
+}  // namespace lanes
