@@ -130,8 +130,8 @@ void poolRun(const void* context, const Run& run) {
   using Result = typename Pooler::Result;
   const Operands& operands = *static_cast<const Operands*>(context);
   const Pooler pooler(operands, run);
-  const auto* const x = static_cast<const Input*>(operands.x);
-  // Pooling has no filter to point into.
+  // An empty input and pooling's filter are null and never read; offsets need a real base.
+  const auto* const x = static_cast<const Input*>(operands.x != nullptr ? operands.x : operands.out);
   const bool filtered = operands.filter != nullptr;
   const Input* const filter = filtered ? static_cast<const Input*>(operands.filter) + run.filter : x;
   const Tap* const taps = run.taps;

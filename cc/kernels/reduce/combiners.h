@@ -11,6 +11,9 @@ namespace lanes {
 template <class T>
 inline constexpr T kHighest =
     std::is_floating_point_v<T> ? std::numeric_limits<T>::infinity() : std::numeric_limits<T>::max();
+// Bytes are booleans.
+template <>
+inline constexpr uint8_t kHighest<uint8_t> = 1;
 template <class T>
 inline constexpr T kLowest =
     std::is_floating_point_v<T> ? -kHighest<T> : std::numeric_limits<T>::min();
