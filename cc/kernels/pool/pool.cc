@@ -17,18 +17,22 @@ struct Operands {
   Position position = Position::kInImage;
 };
 
-// One pixel of a run, from one channel on.
+// The vectors of one tile: adjacent channels of a pixel, or the same channels of several pixels.
 template <class T, bool Filtered>
-struct Site {
+struct Tile {
   const T* x;
   const T* filter;
-  int channel;
+  // Of the first vector.
   int source;
+  int channel;
+  // From one vector to the next.
+  int sourceStep;
+  int channelStep;
 
   [[nodiscard]] LANES_INLINE Vector<T> at(Tap tap, int vector) const {
-    const Vector<T> values = load(x + tap.source + vector * kLanes);
+    const Vector<T> values = load(x + source + tap.source + vector * sourceStep);
     if constexpr (!Filtered) return values;
-    const Vector<T> weights = load(filter + tap.filter + vector * kLanes);
+    const Vector<T> weights = load(filter + channel + tap.filter + vector * channelStep);
     if constexpr (std::is_floating_point_v<T>) return values + weights;
     return std::bit_cast<Vector<T>>(std::bit_cast<U32x4>(values) + std::bit_cast<U32x4>(weights));
   }
@@ -36,7 +40,7 @@ struct Site {
 
 template <class T, bool Filtered>
 struct Maximum {
-  using From = Site<T, Filtered>;
+  using From = Tile<T, Filtered>;
   using Input = T;
   using Result = T;
   Vector<T> lowest = splat(kLowest<T>);
@@ -55,7 +59,7 @@ struct Maximum {
 };
 
 struct Mean {
-  using From = Site<float, false>;
+  using From = Tile<float, false>;
   using Input = float;
   using Result = float;
   // Taps are summed in groups of this many, so that a large window does not drift.
@@ -89,7 +93,7 @@ struct Mean {
 // Of equal values, the one that comes last in the run's list wins.
 template <class T, bool Filtered>
 struct ArgMaximum {
-  using From = Site<T, Filtered>;
+  using From = Tile<T, Filtered>;
   using Input = T;
   using Result = int32_t;
   bool inFilter;
@@ -116,10 +120,11 @@ struct ArgMaximum {
         best[v] = LargestOf<T>::combine(best[v], values);
       }
     }
-    const int first = origin + from.channel + (inFilter ? 0 : from.source);
+    const int first = origin + (inFilter ? from.channel : from.source);
+    const int step = inFilter ? from.channelStep : from.sourceStep;
     LANES_UNROLL
     for (int v = 0; v < N; ++v) {
-      where[v] = (where[v] + first + v * kLanes + I32x4{0, 1, 2, 3}) | (where[v] >> 31);
+      where[v] = (where[v] + (first + v * step) + I32x4{0, 1, 2, 3}) | (where[v] >> 31);
     }
   }
 };
@@ -136,25 +141,38 @@ void poolRun(const void* context, const Run& run) {
   const Input* const filter = filtered ? static_cast<const Input*>(operands.filter) + run.filter : x;
   const Tap* const taps = run.taps;
   const Tap* const tapsEnd = taps + run.tapCount;
-  // At stride 1 a run is as good as one pixel of many channels, which fills the vectors.
-  const bool merges = !filtered && run.sourceStep == run.channels;
-  const int channels = merges ? run.pixels * run.channels : run.channels;
   const int step = run.sourceStep;
-  Result* out = static_cast<Result*>(operands.out) + run.target;
-  Result* const outEnd = out + run.pixels * run.channels;
+  const int outStep = run.targetStep;
+  // At stride 1 a run is as good as one pixel of many channels, which fills the vectors.
+  const bool merges = !filtered && step == run.channels && outStep == run.channels;
+  const int channels = merges ? run.pixels * run.channels : run.channels;
+  const int pixels = merges ? 1 : run.pixels;
+  const int source = run.source;
+  Result* const out = static_cast<Result*>(operands.out) + run.target;
 
-  for (int source = run.source; out != outEnd; source += step, out += channels) {
-    int c = 0;
-    const auto tile = [&]<int N>(int lanes) __attribute__((always_inline)) {
-      Vector<Result> results[N];
-      pooler.pool({x + source + c, filter + c, c, source}, taps, tapsEnd, results);
+  const int wide = channels & -(4 * kLanes);
+  for (int pixel = 0; wide > 0 && pixel < pixels; ++pixel) {
+    for (int c = 0; c < wide; c += 4 * kLanes) {
+      Vector<Result> results[4];
+      pooler.pool({x, filter, source + pixel * step + c, c, kLanes, kLanes}, taps, tapsEnd, results);
+      Result* const to = out + pixel * outStep + c;
       LANES_UNROLL
-      for (int v = 0; v < N; ++v) storePartial(out + c + v * kLanes, results[v], lanes);
-      c += N * kLanes;
-    };
-    while (c <= channels - 4 * kLanes) tile.template operator()<4>(kLanes);
-    if (c <= channels - 2 * kLanes) tile.template operator()<2>(kLanes);
-    while (c < channels) tile.template operator()<1>(channels - c);
+      for (int v = 0; v < 4; ++v) store(to + v * kLanes, results[v]);
+    }
+  }
+  for (int c = wide; c < channels; c += kLanes) {
+    int pixel = 0;
+    for (; pixel <= pixels - 4; pixel += 4) {
+      Vector<Result> results[4];
+      pooler.pool({x, filter, source + pixel * step + c, c, step, 0}, taps, tapsEnd, results);
+      LANES_UNROLL
+      for (int v = 0; v < 4; ++v) storePartial(out + (pixel + v) * outStep + c, results[v], channels - c);
+    }
+    for (; pixel < pixels; ++pixel) {
+      Vector<Result> result[1];
+      pooler.pool({x, filter, source + pixel * step + c, c, 0, 0}, taps, tapsEnd, result);
+      storePartial(out + pixel * outStep + c, result[0], channels - c);
+    }
   }
 }
 

@@ -12,6 +12,8 @@ struct Reach {
   int first;
   int count;
   int firstTap;
+  // How many targets, this one and those whole periods after it, have the same taps.
+  int repeats;
 };
 
 struct Axis {
@@ -24,24 +26,31 @@ struct Axis {
     return std::min(sources(), backward ? divideUp(window.taps, window.stride) : window.taps);
   }
 
+  // Going `period` targets on moves the reach by `advance` sources.
+  [[nodiscard]] int period() const { return backward ? window.stride : 1; }
+  [[nodiscard]] int advance() const { return backward ? 1 : window.stride; }
+
   [[nodiscard]] Reach reach(int target) const {
+    constexpr Reach kNothing{.first = 0, .count = 0, .firstTap = 0, .repeats = 1};
+    const auto [input, output, taps, stride, dilation, padBefore] = window;
     if (backward) {
-      const int padded = target + window.padBefore;
-      const int first = padded < window.taps ? 0 : (padded - window.taps) / window.stride + 1;
-      const int end = padded < 0 ? 0 : std::min(window.output, padded / window.stride + 1);
-      return {.first = std::min(first, end), .count = std::max(end - first, 0), .firstTap = 0};
+      const int padded = target + padBefore;
+      const int first = padded < taps ? 0 : (padded - taps) / stride + 1;
+      const int last = padded / stride;
+      if (padded < 0 || first >= output) return kNothing;
+      return {.first = first,
+              .count = std::min(output, last + 1) - first,
+              .firstTap = 0,
+              .repeats = padded + stride >= taps ? std::max(1, output - last) : 1};
+    }
+    const int origin = window.origin(target);
+    const int room = input - 1 - (origin + (taps - 1) * dilation);
+    if (origin >= 0 && room >= 0) {
+      return {.first = origin, .count = taps, .firstTap = 0, .repeats = room / stride + 1};
     }
     const auto [begin, end] = window.tapsInside(target);
-    if (begin == end) return {};
-    return {.first = window.origin(target) + begin * window.dilation,
-            .count = end - begin,
-            .firstTap = begin};
-  }
-
-  // The end of the targets whose windows do not pass the end of the source; 0 when going backward.
-  [[nodiscard]] int wholeEnd() const {
-    const int room = window.input - 1 - (window.taps - 1) * window.dilation + window.padBefore;
-    return backward || room < 0 ? 0 : room / window.stride + 1;
+    if (begin == end) return kNothing;
+    return {.first = origin + begin * dilation, .count = end - begin, .firstTap = begin, .repeats = 1};
   }
 };
 
@@ -78,38 +87,46 @@ struct Slide {
     }
   }
 
-  // Runs the target pixels from `pixel` up to `end`.
-  void visit(int pixel, int end, Tap* taps) const {
-    const int wholeEnd = width.wholeEnd();
-    std::array<int, 3> listed{};
-    while (pixel < end) {
-      const int row = pixel / width.targets();
-      const int plane = row / height.targets();
-      const int image = plane / depth.targets() * sourceOffset(depth.sources(), 0, 0);
-      const Reach d = depth.reach(plane % depth.targets());
-      const Reach h = height.reach(row % height.targets());
-      int column = pixel % width.targets();
-      const int stop = column + std::min(end - pixel, width.targets() - column);
-      while (column < stop) {
+  // The tap list of one thread, which stays while successive runs have windows of one size.
+  struct TapList {
+    Tap* taps;
+    std::array<int, 3> counts;
+  };
+
+  // Runs the columns from `begin` up to `end` of one row of the target.
+  void visitRow(int row, int begin, int end, TapList& list) const {
+    const int plane = row / height.targets();
+    const int image = plane / depth.targets() * sourceOffset(depth.sources(), 0, 0);
+    const Reach d = depth.reach(plane % depth.targets());
+    const Reach h = height.reach(row % height.targets());
+    const int period = width.period();
+    for (int phase = begin; phase < std::min(end, begin + period); ++phase) {
+      for (int column = phase; column < end;) {
         const Reach w = width.reach(column);
-        const bool whole = column < wholeEnd && w.count == width.window.taps;
-        const int pixels = whole ? std::min(stop, wholeEnd) - column : 1;
-        if (d.count != listed[0] || h.count != listed[1] || w.count != listed[2]) {
-          listed = {d.count, h.count, w.count};
-          listTaps(listed, taps);
+        const int pixels = std::min(w.repeats, divideUp(end - column, period));
+        if (d.count != list.counts[0] || h.count != list.counts[1] || w.count != list.counts[2]) {
+          list.counts = {d.count, h.count, w.count};
+          listTaps(list.counts, list.taps);
         }
-        kernel(context, {.taps = taps,
+        kernel(context, {.taps = list.taps,
                          .tapCount = d.count * h.count * w.count,
                          .pixels = pixels,
                          .channels = channels,
                          .source = image + sourceOffset(d.first, h.first, w.first),
-                         .sourceStep = pixels > 1 ? width.window.stride * channels : 0,
+                         .sourceStep = (pixels > 1 ? width.advance() : 1) * channels,
                          .filter = filterOffset(d.firstTap, h.firstTap, w.firstTap),
-                         .target = pixel * channels,
+                         .target = (row * width.targets() + column) * channels,
+                         .targetStep = (pixels > 1 ? period : 1) * channels,
                          .image = image});
-        column += pixels;
-        pixel += pixels;
+        column += pixels * period;
       }
+    }
+  }
+
+  void visit(int pixel, int end, TapList list) const {
+    const int columns = width.targets();
+    for (int row = pixel / columns, start = row * columns; start < end; ++row, start += columns) {
+      visitRow(row, std::max(pixel - start, 0), std::min(end - start, columns), list);
     }
   }
 };
@@ -131,7 +148,7 @@ Status slide(const Window& window, Walk walk, RunKernel kernel, const void* cont
   if (!taps) return Status::kOutOfMemory;
   const int pixels = window.batch * (backward ? window.inputPixels() : window.outputPixels());
   parallelFor(pixels, (mostTaps + 2) * (divideUp(window.inChannels, 4) + 1),
-              [&](int begin, int end) { plan.visit(begin, end, taps.mine()); });
+              [&](int begin, int end) { plan.visit(begin, end, {.taps = taps.mine(), .counts = {}}); });
   return Status::kOk;
 }
 

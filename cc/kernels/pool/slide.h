@@ -13,7 +13,7 @@ struct Tap {
   int filter;
 };
 
-// Offsets and steps are in elements. The target's pixels are adjacent.
+// Offsets and steps are in elements.
 struct Run {
   const Tap* taps;
   int tapCount;
@@ -23,6 +23,7 @@ struct Run {
   int sourceStep;
   int filter;
   int target;
+  int targetStep;
   // Where the run's image starts in the source.
   int image;
 };

@@ -4,7 +4,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "simd/vector.h"
+#include "simd/math_basics.h"
 
 namespace lanes {
 
@@ -67,13 +67,11 @@ struct SmallestOf {
   }
 };
 
-// Makes a NaN in `b` count too: a mask of all ones is a NaN. This takes three instructions on x86,
-// where WebAssembly's own maximum takes eight.
+// Makes a NaN in `b` count too.
 template <class Extreme>
 struct PropagatingNaN : Extreme {
   LANES_INLINE static F32x4 combine(F32x4 a, F32x4 b) {
-    // NOLINTNEXTLINE(misc-redundant-expression): the test for NaN.
-    return std::bit_cast<F32x4>(std::bit_cast<I32x4>(Extreme::combine(a, b)) | (b != b));
+    return math::nanWhere(math::isNan(b), Extreme::combine(a, b));
   }
 };
 

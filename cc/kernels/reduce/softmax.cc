@@ -11,14 +11,15 @@ namespace lanes {
 namespace {
 
 using Largest = LargestOf<float>;
-using Sum = SumOf<float>;
 
 // A longer row is cut into segments: they stay in the first-level cache, their sums do not drift,
 // and threads can share them.
 constexpr int kSegment = 2048;
 // Rows up to this length are taken four at a time, one in each lane.
 constexpr int kMostTransposed = 32;
-constexpr int kCyclesPerElement = 3;
+constexpr int kCyclesPerElement = 2;
+// Vectors in flight; 1 and 2 measured a little slower.
+constexpr int kUnroll = 4;
 
 // e^x for x <= 0, in two thirds of math::exp's instructions. Below about 1e-38 it gives 0.
 LANES_INLINE F32x4 expOfNegative(F32x4 x) {
@@ -32,25 +33,38 @@ struct Exponentials {
   float sum;
 };
 
-// Writes exp(x - shift). The shift is the maximum, but finite, so that -infinity gives 0.
-Exponentials exponentiate(const float* x, int length, float* out) {
-  const F32x4 shift = atLeast(splat(-FLT_MAX), reduceRow<Largest>(x, length));
-  F32x4 sum{};
-  int i = 0;
-  for (; i <= length - 2 * kLanes; i += 2 * kLanes) {
-    const F32x4 low = expOfNegative(load(x + i) - shift);
-    const F32x4 high = expOfNegative(load(x + i + kLanes) - shift);
-    store(out + i, low);
-    store(out + i + kLanes, high);
-    sum += low + high;
+// Writes exp(x - shift) for `rows` adjacent rows, and passes each one's number and figures to
+// `finish`. The shift is the row's maximum, but finite, so that -infinity gives 0. The next row's
+// maximum is found on the way, which hides the wait for memory behind the arithmetic.
+template <class Finish>
+LANES_INLINE void exponentiate(const float* x, int rows, int length, float* out, Finish finish) {
+  F32x4 largest = reduceRow<Largest>(x, length);
+  for (int row = 0; row < rows; ++row, x += length, out += length) {
+    const F32x4 shift = atLeast(math::constant<-FLT_MAX>(), largest);
+    const float* const next = row + 1 < rows ? x + length : x;
+    largest = math::constant<-FLT_MAX>();
+    F32x4 sum{};
+    int i = 0;
+    for (; i <= length - kUnroll * kLanes; i += kUnroll * kLanes) {
+      F32x4 values[kUnroll];
+      LANES_UNROLL
+      for (int v = 0; v < kUnroll; ++v) values[v] = expOfNegative(load(x + i + v * kLanes) - shift);
+      LANES_UNROLL
+      for (int v = 0; v < kUnroll; ++v) {
+        store(out + i + v * kLanes, values[v]);
+        sum += values[v];
+        largest = atLeast(largest, load(next + i + v * kLanes));
+      }
+    }
+    for (; i < length; i += kLanes) {
+      const F32x4 values = expOfNegative(loadPadded<Largest>(x + i, length - i) - shift);
+      storePartial(out + i, values, length - i);
+      sum += values;
+      largest = atLeast(largest, loadPadded<Largest>(next + i, length - i));
+    }
+    largest = combineLanes<Largest>(largest);
+    finish(row, Exponentials{.shift = shift[0], .sum = sumLanes(sum)});
   }
-  for (; i < length; i += kLanes) {
-    const I32x4 inside = firstLanes(length - i);
-    const F32x4 values = expOfNegative(select(inside, load(x + i) - shift, F32x4{}));
-    storePartial(out + i, values, length - i);
-    sum += select(inside, values, F32x4{});
-  }
-  return {.shift = shift[0], .sum = sumLanes(sum)};
 }
 
 void scale(float* values, int length, float factor) {
@@ -121,7 +135,7 @@ Status softmaxLongRows(const float* x, int rows, int length, float* out) {
       const int count = together * perRow;
       parallelFor(count, kCyclesPerElement * kSegment, [&](int from, int to) {
         for (int s = first + from; s < first + to; ++s) {
-          segments[s] = exponentiate(x + start(s), size(s), out + start(s));
+          exponentiate(x + start(s), 1, size(s), out + start(s), [&](int, Exponentials found) { segments[s] = found; });
         }
       });
       for (int s = first; s < first + count; s += perRow) settleSegments(segments + s, perRow);
@@ -142,10 +156,10 @@ Status softmax(const float* x, int rows, int length, float* out) {
       softmaxShortRows(x + begin * length, end - begin, length, out + begin * length);
       return;
     }
-    for (int row = begin; row < end; ++row) {
-      float* const to = out + row * length;
-      scale(to, length, 1 / exponentiate(x + row * length, length, to).sum);
-    }
+    float* const to = out + begin * length;
+    exponentiate(x + begin * length, end - begin, length, to, [=](int row, Exponentials found) {
+      scale(to + row * length, length, 1 / found.sum);
+    });
   });
   return Status::kOk;
 }
