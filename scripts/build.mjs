@@ -5,10 +5,11 @@ import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
 import { toolchain } from './lib/toolchain.mjs';
 
+const env = await toolchain();
 const flag = { type: 'boolean', default: false };
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { quick: flag, types: flag, js: flag } });
 const variants = positionals.length ? positionals : ['scalar', 'simd', 'relaxed', 'simd-threads', 'relaxed-threads'];
-const run = (command, ...args) => { if (spawnSync(command, args, { env: toolchain(), stdio: 'inherit' }).status !== 0) process.exit(1); };
+const run = (command, ...args) => { if (spawnSync(command, args, { env, stdio: 'inherit' }).status !== 0) process.exit(1); };
 const sanitized = variants.includes('sanitized');
 const outdir = sanitized ? 'build/sanitized/dist' : 'dist';
 mkdirSync(outdir, { recursive: true });
@@ -39,4 +40,4 @@ const gluePlugin = {
     });
   },
 };
-await build({ entryPoints: { index: 'js/index.ts', 'lanes-worker': 'js/loader/worker.ts' }, outdir, bundle: true, format: 'esm', target: 'es2020', external: ['@tensorflow/tfjs-core', 'node:*'], plugins: [gluePlugin], logLevel: 'warning' });
+await build({ entryPoints: { index: 'js/index.ts', 'lanes-worker': 'js/loader/worker.ts', ...(existsSync('js/arrays/index.ts') && { arrays: 'js/arrays/index.ts' }) }, splitting: true, outdir, bundle: true, format: 'esm', target: 'es2020', external: ['@tensorflow/tfjs-core', 'node:*'], plugins: [gluePlugin], logLevel: 'warning' });
