@@ -33,18 +33,16 @@ LANES_INLINE SplitExponential splitExponential(F32x4 x) {
   return {bitsOf(shifted), multiplyAdd(r * r, tail, r)};
 }
 
-// e^x * 2^Shift, for a shift of 0 or -1.
-template <int Shift>
-LANES_INLINE F32x4 shiftedExp(F32x4 x) {
+// e^min(x, Highest) * 2^Shift, for a shift of 0 or -1. By default the bound is past overflow.
+template <int Shift = 0, float Highest = 90.0F>
+LANES_INLINE F32x4 exp(F32x4 x) {
   // The power of two is applied in halves, which reach the denormals and infinity. At the lower
   // bound both are 0, which spares very negative x the slow path that some CPUs take on underflow.
-  x = atMost(atLeast(x, constant<-176.0F - Shift * kLn2>()), constant<90.0F>());
+  x = atMost(atLeast(x, constant<-176.0F - Shift * kLn2>()), constant<Highest>());
   const auto [exponent, fraction] = splitExponential<2 * 127 + Shift>(x);
-  const U32x4 half = (exponent >> 1) << 23;
+  const U32x4 half = (exponent << 22) & constant<0x7f800000U>();
   return multiplyAdd(fraction, fromBits(half), fromBits(half)) * fromBits((exponent << 23) - half);
 }
-
-LANES_INLINE F32x4 exp(F32x4 x) { return shiftedExp<0>(x); }
 
 // e^x - 1 for |x| <= 87, or NaN.
 LANES_INLINE F32x4 boundedExpm1(F32x4 x) {
@@ -81,14 +79,14 @@ LANES_INLINE SplitFloat splitPositive(F32x4 x) {
 }
 
 // The logarithm plus a correction that is far smaller.
-LANES_INLINE F32x4 logOf(SplitFloat x, F32x4 correction) {
+LANES_INLINE F32x4 logOf(SplitFloat x, F32x4 correction = -F32x4{}) {
   const F32x4 n = toFloat(x.exponent);
   const F32x4 f = x.mantissa - constant<1.0F>();
   // (log(1 + f) - f) / f^2 over the mantissa's range.
   const F32x4 tail = polynomial<-0.499999911F, 0.333339512F, -0.250017911F, 0.199620664F,
                                 -0.165698215F, 0.149173707F, -0.143115699F, 0.0874114409F>(f);
-  const F32x4 small = multiplyAdd(f * f, tail, multiplyAdd(n, constant<kLn2Low>(), correction));
-  return multiplyAdd(n, constant<kLn2High>(), f + small);
+  const F32x4 head = multiplyAdd(n, constant<kLn2Low>(), correction) + f;
+  return multiplyAdd(n, constant<kLn2High>(), multiplyAdd(f * f, tail, head));
 }
 
 // `ordinary` where x is positive and finite, else the logarithm of x.
@@ -97,7 +95,12 @@ LANES_INLINE F32x4 withLogLimits(F32x4 x, F32x4 ordinary) {
   return nanWhere(x < F32x4{}, select(x == F32x4{}, constant<-kInfinity>(), result));
 }
 
-LANES_INLINE F32x4 log(F32x4 x) { return withLogLimits(x, logOf(splitPositive(x), F32x4{})); }
+LANES_INLINE F32x4 log(F32x4 x) {
+  // Moves the positive, normal numbers to the bottom of int32.
+  const I32x4 rank = asSigned(bitsOf(x) + constant<0x7f800000U>());
+  if (!anyLane(rank > constant<-0x1000001>())) return logOf(splitNormal(x));
+  return withLogLimits(x, logOf(splitPositive(x)));
+}
 
 // log(1 + x) for finite x > -1, or NaN.
 LANES_INLINE F32x4 boundedLog1p(F32x4 x) {
@@ -110,18 +113,12 @@ LANES_INLINE F32x4 log1p(F32x4 x) {
   return fromBits(bitsOf(result) | signBit(x));
 }
 
-LANES_INLINE F32x4 expOfMinusAbs(F32x4 x) {
-  return exp(fromBits(bitsOf(x) | constant<0x80000000U>()));
-}
-
 LANES_INLINE F32x4 sigmoid(F32x4 x) {
-  const F32x4 e = expOfMinusAbs(x);
-  return select(hasSignBit(x), e, constant<1.0F>()) / (e + constant<1.0F>());
+  const F32x4 e = exp<0, 20.0F>(x);
+  return e / (e + constant<1.0F>());
 }
 
-LANES_INLINE F32x4 softplus(F32x4 x) {
-  return atLeast(x, F32x4{}) + boundedLog1p(expOfMinusAbs(x));
-}
+LANES_INLINE F32x4 softplus(F32x4 x) { return atLeast(x, F32x4{}) + boundedLog1p(exp(-abs(x))); }
 
 LANES_INLINE F32x4 elu(F32x4 x) { return select(x < F32x4{}, negativeExpm1(x), x); }
 
@@ -132,14 +129,14 @@ LANES_INLINE F32x4 tanh(F32x4 x) {
 }
 
 LANES_INLINE F32x4 cosh(F32x4 x) {
-  const F32x4 half = shiftedExp<-1>(abs(x));
+  const F32x4 half = exp<-1>(abs(x));
   return half + constant<0.25F>() / half;
 }
 
 LANES_INLINE F32x4 sinh(F32x4 x) {
   const F32x4 a = abs(x);
   const F32x4 z = a * a;
-  const F32x4 half = shiftedExp<-1>(a);
+  const F32x4 half = exp<-1>(a);
   // (sinh(a) / a - 1) / a^2 for a <= 1.
   const F32x4 tail = polynomial<0.166667163F, 0.00833027437F, 0.000203728327F>(z);
   const F32x4 result =

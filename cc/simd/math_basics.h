@@ -1,6 +1,7 @@
 // The exact operations that vector math is built from: constants, signs, rounding, conversions.
 #pragma once
 
+#include <array>
 #include <limits>
 
 #include "simd/vector.h"
@@ -66,16 +67,28 @@ LANES_INLINE F32x4 minimum(F32x4 a, F32x4 b) { return nanWhere(isNan(b), atMost(
 LANES_INLINE I32x4 maximum(I32x4 a, I32x4 b) { return __builtin_elementwise_max(a, b); }
 LANES_INLINE I32x4 minimum(I32x4 a, I32x4 b) { return __builtin_elementwise_min(a, b); }
 
-// First + x * (Second + x * ...).
-template <auto First, auto... Rest, class V>
-LANES_INLINE V polynomial(V x) {
-  if constexpr (sizeof...(Rest) == 0) {
-    return constant<First>();
-  } else if constexpr (sizeof(First) == 8) {
-    return polynomial<Rest...>(x) * x + constant<First>();
+LANES_INLINE F32x4 addProduct(F32x4 sum, F32x4 a, F32x4 b) { return multiplyAdd(a, b, sum); }
+LANES_INLINE F64x2 addProduct(F64x2 sum, F64x2 a, F64x2 b) { return a * b + sum; }
+
+// terms[0] + terms[1] * x + ..., summed in pairs: Horner's one long chain leaves the CPU waiting.
+template <class V, size_t Count>
+LANES_INLINE V sumOfPowers(const std::array<V, Count>& terms, V x) {
+  if constexpr (Count == 1) {
+    return terms[0];
   } else {
-    return multiplyAdd(polynomial<Rest...>(x), x, constant<First>());
+    std::array<V, (Count + 1) / 2> pairs{};
+    LANES_UNROLL
+    for (size_t i = 0; i < Count; i += 2) {
+      pairs[i / 2] = i + 1 < Count ? addProduct(terms[i], terms[i + 1], x) : terms[i];
+    }
+    return sumOfPowers(pairs, x * x);
   }
+}
+
+// The coefficients start with the constant term.
+template <auto... Coefficients, class V>
+LANES_INLINE V polynomial(V x) {
+  return sumOfPowers(std::array{constant<Coefficients>()...}, x);
 }
 
 LANES_INLINE F32x4 toFloat(I32x4 x) { return __builtin_convertvector(x, F32x4); }

@@ -38,14 +38,15 @@ LANES_INLINE U8x16 boolsFromMasks(const std::array<I32x4, LaneBytes>& masks) {
   }
 }
 
-// Each lane's own byte of a word. Not const, for the reason that `storedConstant` gives.
-constinit inline I32x4 ownByte = {0xff, 0xff00, 0xff0000, ~0xffffff};
-
-// The mask of four bools.
+// The mask of four bools. It may read four more bytes.
 LANES_INLINE I32x4 loadMask(const uint8_t* bools) {
-  int32_t word = 0;
-  __builtin_memcpy(&word, bools, sizeof word);
-  return (splat(word) & ownByte) != I32x4{};
+#ifdef __wasm_simd128__
+  const I32x4 values = wasm_u32x4_extend_low_u16x8(wasm_u16x8_load8x8(bools));
+  // Not a comparison, which the compiler would turn into the three instructions of "not equal".
+  return (I32x4{} - values) >> 31;
+#else
+  return I32x4{bools[0], bools[1], bools[2], bools[3]} != I32x4{};
+#endif
 }
 
 }  // namespace lanes::math

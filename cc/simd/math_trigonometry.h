@@ -71,7 +71,9 @@ LANES_INLINE F32x4 smallSin(F32x4 r) {
   return multiplyAdd(r * z, polynomial<-0.166666552F, 0.00833218917F, -0.000195182918F>(z), r);
 }
 LANES_INLINE F32x4 smallCos(F32x4 r) {
-  return polynomial<1.0F, -0.5F, 0.0416666456F, -0.00138873106F, 0.0000244325674F>(r * r);
+  const F32x4 z = r * r;
+  const F32x4 tail = polynomial<-0.5F, 0.0416666456F, -0.00138873106F, 0.0000244325674F>(z);
+  return multiplyAdd(z, tail, constant<1.0F>());
 }
 
 LANES_INLINE I32x4 isOdd(U32x4 x) { return asSigned(x << 31) >> 31; }

@@ -108,30 +108,30 @@ test('a cast to int32 wraps', () => {
   expectValues(run(() => tf.cast(x, 'int32'))[0].values, Int32Array.from(x));
 });
 
-/** The elements of `values`, of shape `from`, broadcast to `shape`. */
-function broadcast(values, from, shape) {
-  const strides = [...tf.util.computeStrides(from), 1];
-  return Array.from({ length: tf.util.sizeFromShape(shape) }, (_, index) => {
-    let offset = 0;
-    for (let back = 1; back <= from.length; back++) {
-      offset += (index % from.at(-back)) * strides.at(-back);
-      index = Math.floor(index / shape.at(-back));
-    }
-    return values[offset];
-  });
+/** For each element of `shape`, the index of the element of `from` that is broadcast to it. */
+function sourceIndices(from, shape) {
+  return shape.reduce((outer, length, axis) => {
+    const own = from[axis - shape.length + from.length] ?? 1;
+    return new Int32Array(outer.length * length).map(
+      (_, i) => outer[Math.floor(i / length)] * own + (i % own),
+    );
+  }, Int32Array.of(0));
 }
+
+const DATA = Object.fromEntries(ALL.map((dtype) => [dtype, randomValues(80_000, 1, dtype)]));
+const dataOf = (shape, seed, dtype) =>
+  DATA[dtype].slice(seed * 1000, seed * 1000 + tf.util.sizeFromShape(shape));
 
 function expectBroadcasts(shapeA, shapeB) {
   const shape = tf.backend_util.assertAndGetBroadcastShape(shapeA, shapeB);
   const operandsOf = (dtype) =>
-    [shapeA, shapeB].map((from, seed) => randomTensor(from, seed, dtype));
+    [shapeA, shapeB].map((from, seed) => tf.tensor(dataOf(from, seed, dtype), from, dtype));
+  const [fromA, fromB] = [shapeA, shapeB].map((from) => sourceIndices(from, shape));
   const definedBy = (dtype, definition) => {
-    const [a, b] = [shapeA, shapeB].map((from, seed) =>
-      broadcast(randomValues(tf.util.sizeFromShape(from), seed, dtype), from, shape),
-    );
-    return a.map((value, i) => definition(value, b[i]));
+    const [a, b] = [shapeA, shapeB].map((from, seed) => dataOf(from, seed, dtype));
+    return new Float32Array(fromA.length).map((_, i) => definition(a[fromA[i]], b[fromB[i]]));
   };
-  const difference = Float32Array.from(definedBy('float32', (a, b) => a - b));
+  const difference = definedBy('float32', (a, b) => a - b);
   const got = run(() => [
     tf.sub(...operandsOf('float32')),
     tf.imag(tf.sub(...operandsOf('float32').map((x) => tf.complex(tf.neg(x), x)))),
@@ -154,7 +154,7 @@ describe('broadcasting', () => {
     });
   const check = ({ axes, drop }) => {
     const shapeOf = (side) => axes.map(([n, owner]) => (owner === 'both' || owner === side ? n : 1));
-    fc.pre(axes.reduce((size, [length]) => size * length, 1) < 30_000);
+    fc.pre(axes.reduce((size, [length]) => size * (length || 1), 1) < 30_000);
     expectBroadcasts(shapeOf('a'), shapeOf('b').slice(drop));
   };
 
@@ -180,7 +180,7 @@ test('complex arithmetic, parts and casts agree with cpu', () => {
     () => [
       ...[tf.add, tf.sub, tf.mul].flatMap((op) => [op(z(1), z(3)), op(z(1), randomTensor([5, 7], 5))]),
       ...[tf.real, tf.imag, tf.abs, tf.zerosLike, tf.onesLike].map((op) => op(z(1))),
-      ...ALL.map((dtype) => tf.cast(tf.mul(z(1), 9), dtype)),
+      ...ALL.map((dtype) => tf.cast(tf.add(z(1), z(1)), dtype)),
       tf.cast(randomTensor([19], 1, 'int32'), 'complex64'),
     ],
     { absolute: 1e-6 },

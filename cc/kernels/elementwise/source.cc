@@ -109,15 +109,10 @@ void Source::gather(int begin, int count, uint8_t* to) const {
   withWidth(elementBytes_, [&]<class T>(T) { gatherAs(begin, count, reinterpret_cast<T*>(to)); });
 }
 
-Stream Source::read(int begin, int count, int limit, Stage& stage) const {
+Stream Source::restage(int begin, int count, int limit, Stage& stage) const {
   uint8_t* const staged = stage.bytes.data();
   const bool repeats = run_.strides[0] == 0;
   const int end = begin + count;
-  if (isPlain() && !repeats && count % kGroup == 0) return {data_ + begin * elementBytes_, -1};
-  if (end <= stage.end) {
-    if (period_ == 0) return {staged, 0};
-    return {staged + (begin - stage.begin) % period_ * elementBytes_, -1};
-  }
   stage.end = 0;
 
   if (period_ > 0) {
@@ -129,7 +124,7 @@ Stream Source::read(int begin, int count, int limit, Stage& stage) const {
       return {staged, -1};
     }
   } else if (const int column = begin % run_.size;
-             column + count <= run_.size && (repeats || count % kGroup == 0)) {
+             column + count <= run_.size && (repeats || count >= kGroup)) {
     // The block lies within one run.
     const int run = begin / run_.size;
     const int offset =

@@ -28,11 +28,20 @@ class Source {
   [[nodiscard]] bool isPlain() const { return row_.size == 1; }
 
   // The elements for outputs [begin, begin + count), readable to the end of their last group.
+  // `count` is whole groups, or less than one.
   // A stage starts with `end` at 0, and serves rising blocks below `limit`, none longer than the
   // one before.
-  Stream read(int begin, int count, int limit, Stage& stage) const;
+  Stream read(int begin, int count, int limit, Stage& stage) const {
+    if (isPlain() && run_.strides[0] != 0 && count >= kGroup) {
+      return {data_ + begin * elementBytes_, -1};
+    }
+    if (begin + count > stage.end) return restage(begin, count, limit, stage);
+    if (period_ == 0) return {stage.bytes.data(), 0};
+    return {stage.bytes.data() + (begin - stage.begin) % period_ * elementBytes_, -1};
+  }
 
  private:
+  Stream restage(int begin, int count, int limit, Stage& stage) const;
   template <class T>
   void gatherAs(int begin, int count, T* to) const;
   void gather(int begin, int count, uint8_t* to) const;

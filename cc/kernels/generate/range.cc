@@ -27,13 +27,12 @@ template <class T, class Convert>
 void rangeInFloat64(double start, double step, int count, T* out, Convert convert) {
   parallelForElements(count, kCyclesPer256, [&](int begin, int end) {
     generate(out, begin, end,
-             [convert, starts = splat(start), steps = splat(step), two = math::constant<2.0>(),
-              index = F64x2{0, 1} + begin]() mutable {
-               const F64x2 low = starts + index * steps;
-               index += two;
-               const F64x2 high = starts + index * steps;
-               index += two;
-               return convert(low, high);
+             [convert, starts = splat(start), steps = splat(step), four = math::constant<4.0>(),
+              low = F64x2{0, 1} + begin, high = F64x2{2, 3} + begin]() mutable {
+               const Vector<T> values = convert(starts + low * steps, starts + high * steps);
+               low += four;
+               high += four;
+               return values;
              });
   });
 }

@@ -5,7 +5,7 @@ import type { Operation } from '../../backend/fusion/operation';
 import { sizeOf, type DType, type Shape, type Value } from '../../backend/value';
 import { broadcastShape } from './broadcast';
 import { findOperator, type Operator } from './operator';
-import { Program } from './program';
+import { CHAIN, Program } from './program';
 
 type Numeric = Exclude<DType, 'string'>;
 
@@ -23,7 +23,6 @@ export const MIRRORS = new Map([
   ['GreaterEqual', 'LessEqual'],
 ]);
 const NONE: readonly number[] = [];
-const CHAIN: Operation = { kind: 'chain' };
 
 /** Applies the operator `name` for `type` to operands of the very dtypes that it takes. */
 export function applyOperator(
@@ -47,7 +46,8 @@ function apply(
   const onFloats = operator.result === 'float32' && operands[0]?.dtype === 'float32';
   const operation: Operation = onFloats ? { kind: 'elementwise', name, parameters } : CHAIN;
   const step = { operator, operands, parameters, shape, result: null };
-  return computeWork(shape, operator.result, new Program([step], operands, sizeOf(shape), operation));
+  const program = new Program([step], operands, parameters.length, sizeOf(shape), operation);
+  return computeWork(shape, operator.result, program);
 }
 
 /** Floats go to int32 as in a store into an Int32Array; complex numbers lose their imaginary part. */

@@ -11,6 +11,8 @@ import type { Operator } from './operator';
 export const MAX_STEPS = 16;
 export const MAX_SOURCES = 20;
 
+export const CHAIN: Operation = { kind: 'chain' };
+
 export interface Step {
   readonly operator: Operator;
   readonly operands: readonly Value[];
@@ -63,9 +65,10 @@ export function runSteps(
 
 export class Program implements Work {
   constructor(
-    readonly steps: readonly Step[],
+    readonly steps: Step[],
     /** The operands that no step makes, in order. */
     readonly inputs: readonly Value[],
+    readonly parameterCount: number,
     readonly size: number,
     readonly operation: Operation,
   ) {}
