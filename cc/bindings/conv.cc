@@ -2,6 +2,7 @@
 
 #include "bindings/bind.h"
 #include "kernels/conv/depthwise.h"
+#include "kernels/conv/winograd.h"
 
 namespace lanes {
 
@@ -10,6 +11,9 @@ EMSCRIPTEN_BINDINGS(conv) {
   bind<packTransposedFilter>("packTransposedFilter(filter, window, packed)");
   bind<convolveTransposed>("convolveTransposed(dy, packedFilter, window, epilogue, dx)");
   bind<convolveFilterGradient>("convolveFilterGradient(x, dy, window, out)");
+  bind<allFinite>("allFinite(values, count)");
+  bind<packWinogradFilter>("packWinogradFilter(filter, inChannels, outChannels, packed)");
+  bind<convolveWinograd>("convolveWinograd(x, packedFilter, window, epilogue, out)");
   bind<depthwise>("depthwise(x, filter, window, epilogue, out)");
   bind<depthwiseInputGradient>("depthwiseInputGradient(dy, filter, window, dx)");
   bind<depthwiseFilterGradient>("depthwiseFilterGradient(x, dy, window, out)");

@@ -64,9 +64,8 @@ void packRows(const float* from, int count, bool transposed, const PackedMatrix&
       const int firstColumn = block / depthBlocks * blockColumns;
       for (int column = firstColumn; column < std::min(columns, firstColumn + blockColumns);
            column += kLanes) {
-        const int panel = column - column % kPanelColumns;
-        const int width = columns - panel > kLanes ? kPanelColumns : kLanes;
-        float* target = to.data + panel * to.depth + (first + k) * width + (column - panel);
+        const int width = to.panelWidth(column);
+        float* target = to.at(first + k, column);
         if (transposed) {
           packTransposedVector(from + column * count + k, count, depths, columns - column, target,
                                width);

@@ -23,6 +23,15 @@ struct PackedMatrix {
   float* data;
   int depth;
   int columns;
+
+  // The width of the panel that holds `column`, and the place of an element. Not for narrow ones.
+  [[nodiscard]] int panelWidth(int column) const {
+    return columns - (column - column % kPanelColumns) > kLanes ? kPanelColumns : kLanes;
+  }
+  [[nodiscard]] float* at(int row, int column) const {
+    const int lane = column % kPanelColumns;
+    return data + (column - lane) * depth + row * panelWidth(column) + lane;
+  }
 };
 
 // Fills the depths [first, first + count) of `to` from a matrix of count x columns, or from its

@@ -3,11 +3,6 @@
 namespace lanes {
 namespace {
 
-// Half of the smallest second-level cache in common use.
-constexpr int kBlockBytes = 128 * 1024;
-// A tile stores to five rows at once; this many columns keep each store stream long.
-constexpr int kMaxBlockColumns = 2048;
-
 // One byte offset serves all rows, which saves an increment for each.
 LANES_INLINE const float* atByte(const float* row, size_t byte) {
   return reinterpret_cast<const float*>(reinterpret_cast<const char*>(row) + byte);
@@ -103,17 +98,6 @@ void multiplyTile(const RowTile& rows, const ColumnBlock& block, const Epilogue&
     multiplyPanel<1>(rows, packed + column * depth + block.firstDepth * kLanes, column, columns,
                      epilogue, out);
   }
-}
-
-Tiling::Tiling(int rows, int depth, int columns)
-    : rows_(rows), columns_(columns), rowTiles_(divideUp(rows, kTileRows)) {
-  const int fitting = kBlockBytes / static_cast<int>(sizeof(float)) / std::max(depth, 1);
-  const int widest = std::clamp(fitting, 2 * kPanelColumns, kMaxBlockColumns);
-  blockColumns_ = roundUp(divideUp(columns, divideUp(columns, widest)), kPanelColumns);
-  blocks_ = divideUp(columns, blockColumns_);
-  const int64_t steps = isNarrow(columns) ? int64_t{depth} * columns / kLanes
-                                          : int64_t{depth} * blockColumns_ / kPanelColumns;
-  cyclesPerItem_ = kTileRows * (steps + blockColumns_ + 8);
 }
 
 }  // namespace lanes

@@ -51,35 +51,4 @@ LANES_INLINE void multiplyStep(F32x4 (&sums)[kTileRows][Vectors], const float* r
   }
 }
 
-// How a product is cut into items of one row tile and one column block. Items run block by block,
-// so a block's panels stay in the second-level cache while the rows stream past.
-class Tiling {
- public:
-  Tiling(int rows, int depth, int columns);
-
-  [[nodiscard]] int items() const { return rowTiles_ * blocks_; }
-  [[nodiscard]] int64_t cyclesPerItem() const { return cyclesPerItem_; }
-
-  // Calls visit(firstRow, endRow, firstColumn, endColumn) for the items [begin, end).
-  template <class Visit>
-  LANES_INLINE void forEachBlock(int begin, int end, Visit visit) const {
-    while (begin < end) {
-      const int tile = begin % rowTiles_;
-      const int tiles = std::min(end - begin, rowTiles_ - tile);
-      const int column = begin / rowTiles_ * blockColumns_;
-      visit(tile * kTileRows, std::min(rows_, (tile + tiles) * kTileRows), column,
-            std::min(columns_, column + blockColumns_));
-      begin += tiles;
-    }
-  }
-
- private:
-  int rows_;
-  int columns_;
-  int rowTiles_;
-  int blockColumns_;
-  int blocks_;
-  int64_t cyclesPerItem_;
-};
-
 }  // namespace lanes

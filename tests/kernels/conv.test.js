@@ -106,6 +106,20 @@ test.each([
   expectConvolution({ kind, batch: 2, channels, filters, axes, pad: 'same' });
 });
 
+test('wide 3x3 convolutions, around the thresholds of the Winograd path', () => {
+  const axis = fc.record({ input: upTo(13, 5), before: upTo(3, 0), after: upTo(2, 0) }).map((lengths) => ({ ...lengths, taps: 3, stride: 1, dilation: 1 }));
+  const sizes = { channels: upTo(21, 15), filters: upTo(29, 15), axes: fc.tuple(axis, axis) };
+  forAll({ ...common, ...sizes, kind: fc.constant('2d') }, expectConvolution, 30);
+});
+
+test.each([NaN, Infinity])('%f in a wide 3x3 convolution reaches only its own windows', (special) => {
+  for (const at of [0, 700, 9 * 9 * 17 - 1]) {
+    const values = randomValues(9 * 9 * 17, 1);
+    values[at] = special;
+    expectSameAsCpu(() => tf.conv2d(tf.tensor(values, [1, 9, 9, 17]), randomTensor([3, 3, 17, 16], 2), 1, 'same'), { absolute: 2e-5 });
+  }
+});
+
 test('a filter as large as its input', () => {
   for (const batch of [1, 3]) {
     const axes = [2, 3].map((length) => ({ input: length, taps: length, stride: 3, dilation: 1 }));

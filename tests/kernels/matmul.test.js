@@ -29,7 +29,7 @@ test.each([
   [1, 700, 2051],
   [1, 257, 5],
   [301, 37, 2],
-  [3, 8192, 9],
+  [3, 4096, 9],
   [7, 8193, 13],
   [1, 20000, 1],
 ])('%i x %i x %i, across blocks, parts and threads', (rows, depth, columns) => {

@@ -2,7 +2,7 @@
 // each phase of the stride, with the taps that reach that phase, so it multiplies no zeros.
 #include "kernels/conv/conv.h"
 
-#include "gemm/tile.h"
+#include "gemm/blocking.h"
 #include "kernels/conv/patches.h"
 
 namespace lanes {

@@ -1,41 +1,14 @@
 #include "kernels/matmul/matmul.h"
 
-#include "gemm/tile.h"
+#include "gemm/blocking.h"
 
 namespace lanes {
 namespace {
 
 // A deeper product is summed in parts, so that it does not drift and has work for every thread.
-// One pass over parts of this depth costs under 1% of the multiplying.
-constexpr int kPartDepth = 4096;
+// One pass over parts of this depth costs about 1% of the multiplying.
+constexpr int kPartDepth = 2048;
 constexpr int kMaxUnsplitDepth = 2 * kPartDepth;
-
-// The depths [firstDepth, firstDepth + depth) of one product, whose output starts at `offset`.
-struct Part {
-  const float* a;
-  PackedMatrix b;
-  int firstDepth;
-  int depth;
-  int offset;
-};
-
-void multiplyItems(const Part& part, const Tiling& tiling, int begin, int end,
-                   const Epilogue& epilogue, float* out) {
-  std::array<const float*, kTileRows> rows;
-  RowTile tile{rows.data(), part.depth > 0 ? 1 : 0, part.depth, {}};
-  tiling.forEachBlock(begin, end, [&](int firstRow, int endRow, int firstColumn, int endColumn) {
-    const ColumnBlock block{part.b, part.firstDepth, firstColumn, endColumn};
-    for (int first = firstRow; first < endRow; first += kTileRows) {
-      LANES_UNROLL
-      for (int r = 0; r < kTileRows; ++r) {
-        const int row = std::min(first + r, endRow - 1);
-        rows[r] = part.a + row * part.b.depth + part.firstDepth;
-        tile.offsets[r] = part.offset + row * part.b.columns;
-      }
-      multiplyTile(tile, block, epilogue, out);
-    }
-  });
-}
 
 // Writes one output for each part of the depth, one after the other.
 void multiplyParts(const float* a, float* packedB, const ProductSize& size, const LoopNest<2>& loops,
@@ -48,7 +21,7 @@ void multiplyParts(const float* a, float* packedB, const ProductSize& size, cons
     int product = begin / items;
     for (Cursor batch(loops, product % batches); product * items < end; ++product, batch.advance()) {
       const int firstDepth = product / batches * partDepth;
-      const Part part{
+      const MatrixProduct part{
           .a = a + batch.offset(0) * rows * depth,
           .b = {packedB + batch.offset(1) * depth * packedWidth(columns), depth, columns},
           .firstDepth = firstDepth,

@@ -10,6 +10,7 @@ import { applyFollowers, computeProduct } from '../matmul/fused';
 import { matrixProduct } from '../matmul/matmul';
 import { windowFields, type Window, type WindowAxis } from '../window';
 import { asFloat, beforePadding, channelsLast, channelsLastShape, inCallersLayout, type Geometry } from './geometry';
+import { suitsWinograd, winogradPacking } from './winograd';
 
 const axesOf = ({ depth, height, width }: Window): WindowAxis[] => [depth, height, width];
 const tapsOf = ({ depth, height, width }: Window): number => depth.taps * height.taps * width.taps;
@@ -33,10 +34,18 @@ function convProduct(x: Value, filter: Value, window: Window): Product {
   return {
     channels,
     operands: [x, filter],
-    launch: (out, data, weights, epilogue) =>
-      withPacked(filter, weights, matrixPacking(1, depth, channels, false), (packed) =>
-        native.convolve(data, packed, ints(windowFields(window)), epilogue, out),
-      ),
+    launch(out, data, weights, epilogue) {
+      const fields = ints(windowFields(window));
+      // Winograd's differences would turn an infinity into NaN.
+      if (suitsWinograd(window) && native.allFinite(data, x.size)) {
+        return withPacked(filter, weights, winogradPacking(window), (packed) =>
+          native.convolveWinograd(data, packed, fields, epilogue, out),
+        );
+      }
+      return withPacked(filter, weights, matrixPacking(1, depth, channels, false), (packed) =>
+        native.convolve(data, packed, fields, epilogue, out),
+      );
+    },
     beforePadding(data, paddings) {
       const wider = beforePadding(window, paddings);
       return wider && convProduct(data, filter, wider);

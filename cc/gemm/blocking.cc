@@ -1,0 +1,43 @@
+#include "gemm/blocking.h"
+
+namespace lanes {
+namespace {
+
+// Half of the smallest second-level cache in common use.
+constexpr int kBlockBytes = 128 * 1024;
+// A tile stores to five rows at once; this many columns keep each store stream long.
+constexpr int kMaxBlockColumns = 2048;
+
+}  // namespace
+
+Tiling::Tiling(int rows, int depth, int columns)
+    : rows_(rows), columns_(columns), rowTiles_(divideUp(rows, kTileRows)) {
+  const int fitting = kBlockBytes / static_cast<int>(sizeof(float)) / std::max(depth, 1);
+  const int widest = std::clamp(fitting, 2 * kPanelColumns, kMaxBlockColumns);
+  blockColumns_ = roundUp(divideUp(columns, divideUp(columns, widest)), kPanelColumns);
+  blocks_ = divideUp(columns, blockColumns_);
+  const int64_t steps = isNarrow(columns) ? int64_t{depth} * columns / kLanes
+                                          : int64_t{depth} * blockColumns_ / kPanelColumns;
+  cyclesPerItem_ = kTileRows * (steps + blockColumns_ + 8);
+}
+
+void multiplyItems(const MatrixProduct& product, const Tiling& tiling, int begin, int end,
+                   const Epilogue& epilogue, float* out) {
+  const auto [a, b, firstDepth, depth, offset] = product;
+  std::array<const float*, kTileRows> rows;
+  RowTile tile{rows.data(), depth > 0 ? 1 : 0, depth, {}};
+  tiling.forEachBlock(begin, end, [&](int firstRow, int endRow, int firstColumn, int endColumn) {
+    const ColumnBlock block{b, firstDepth, firstColumn, endColumn};
+    for (int first = firstRow; first < endRow; first += kTileRows) {
+      LANES_UNROLL
+      for (int r = 0; r < kTileRows; ++r) {
+        const int row = std::min(first + r, endRow - 1);
+        rows[r] = a + row * b.depth + firstDepth;
+        tile.offsets[r] = offset + row * b.columns;
+      }
+      multiplyTile(tile, block, epilogue, out);
+    }
+  });
+}
+
+}  // namespace lanes

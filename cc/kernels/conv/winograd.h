@@ -1,0 +1,21 @@
+// Winograd's F(2x2, 3x3) for 3x3 filters at stride 1: 16 multiplications for a patch of 2x2
+// outputs instead of 36. Its only constants are 1 and 1/2, so it is about as accurate as the direct
+// sum and exact on small integers, and a NaN reaches only the outputs whose window holds it.
+// Larger patches save more, and keep none of that.
+#pragma once
+
+#include "gemm/epilogue.h"
+#include "layout/window.h"
+#include "runtime/status.h"
+
+namespace lanes {
+
+bool allFinite(const float* values, int count);
+
+// Writes 16 packed matrices of inChannels x outChannels, for more than two outChannels.
+void packWinogradFilter(const float* filter, int inChannels, int outChannels, float* packed);
+
+Status convolveWinograd(const float* x, float* packedFilter, const Window& window,
+                        const EpilogueSpec& spec, float* out);
+
+}  // namespace lanes
