@@ -14,7 +14,7 @@ inline constexpr float kPi = std::numbers::pi_v<float>;
 // An angle as quarters * pi / 2 + rest, with |rest| <= pi / 4. Only two bits of `quarters` count.
 struct ReducedAngle {
   U32x4 quarters;
-  F32x4 rest;
+  F64x4 rest;
 };
 
 // Below this, a count of quarters times the first 33 bits of pi / 2 is exact in float64.
@@ -42,7 +42,8 @@ inline uint64_t fractionOfTurn(uint32_t angleBits) {
     const uint64_t turn = fractionOfTurn(bitsOf(angle)[lane]);
     const auto rest = static_cast<double>(static_cast<int64_t>(turn << 2));
     reduced.quarters[lane] = ((turn >> 61) + 1) >> 1;
-    reduced.rest[lane] = static_cast<float>(rest * (std::numbers::pi * 0x1p-65));
+    F64x2& half = lane < 2 ? reduced.rest.low : reduced.rest.high;
+    half[lane % 2] = rest * (std::numbers::pi * 0x1p-65);
   }
   return reduced;
 }
@@ -58,7 +59,7 @@ LANES_INLINE ReducedAngle reduceAngle(F32x4 angle) {
   };
   const auto [low, high] = widen(angle);
   const ReducedAngle reduced = {asUnsigned(lowWords(shifted(low), shifted(high))),
-                                narrow(rest(low), rest(high))};
+                                {rest(low), rest(high)}};
   if (anyLane(angle >= constant<kLargeAngle>())) [[unlikely]] {
     return reduceLargeAngles(angle, reduced);
   }
@@ -78,7 +79,8 @@ LANES_INLINE F32x4 smallCos(F32x4 r) {
 
 LANES_INLINE I32x4 isOdd(U32x4 x) { return asSigned(x << 31) >> 31; }
 
-LANES_INLINE F32x4 sinOf(U32x4 quarters, F32x4 rest) {
+LANES_INLINE F32x4 sinOf(U32x4 quarters, F64x4 wideRest) {
+  const F32x4 rest = narrow(wideRest.low, wideRest.high);
   return flipSign(select(isOdd(quarters), smallCos(rest), smallSin(rest)), (quarters >> 1) << 31);
 }
 
@@ -92,12 +94,19 @@ LANES_INLINE F32x4 cos(F32x4 x) {
   return sinOf(quarters + constant<1U>(), rest);
 }
 
+// tan(r), or its reciprocal in the odd lanes, by seven levels of Lambert's continued fraction.
+LANES_INLINE F64x2 wideTan(F64x2 r, I32x4 odd) {
+  const F64x2 rise = r * polynomial<135135.0, -17325.0, 378.0, -1.0>(r * r);
+  const F64x2 run = polynomial<135135.0, -62370.0, 3150.0, -28.0>(r * r);
+  return select(odd, run, rise) / select(odd, rise, run);
+}
+
+// In float64, since tfjs-core's specs want large tangents correctly rounded.
 LANES_INLINE F32x4 tan(F32x4 x) {
   const auto [quarters, rest] = reduceAngle(abs(x));
-  const F32x4 sine = smallSin(rest);
-  const F32x4 cosine = smallCos(rest);
   const I32x4 odd = isOdd(quarters);
-  const F32x4 ratio = select(odd, cosine, sine) / select(odd, sine, cosine);
+  const F32x4 ratio = narrow(wideTan(rest.low, __builtin_shufflevector(odd, odd, 0, 0, 1, 1)),
+                             wideTan(rest.high, __builtin_shufflevector(odd, odd, 2, 2, 3, 3)));
   return flipSign(ratio, signBit(x) ^ (quarters << 31));
 }
 

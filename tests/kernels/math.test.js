@@ -65,6 +65,11 @@ test('results that float32 holds exactly are exact', () => {
   expectValues(apply('erf', [4, -Infinity]), [1, -1]);
 });
 
+test('tan is rounded correctly near its poles', () => {
+  const angles = Float32Array.from({ length: 200 }, (_, i) => (i ** 3 + 0.5) * Math.PI);
+  expectValues(apply('tan', angles), angles.map(Math.tan));
+});
+
 test('the measure of error tells a wrong answer from a right one', () => {
   const ulps = (got, want) => worstError([got], () => want, [new Float32Array(1)]).ulps;
   expect([ulps(1 + 5 * 2 ** -23, 1), ulps(0, 2 ** -147), ulps(1, NaN)]).toEqual([5, 4, Infinity]);
