@@ -20,6 +20,20 @@ export default defineConfig(({ mode }) => ({
   resolve: { alias: { 'tfjs-backend-lanes': path('../dist/index.js') } },
   server: { headers, fs: { allow: [path('..')] } },
   preview: { headers },
+  // Most of these are imported only by workers; found late, they would make the page reload.
+  optimizeDeps: {
+    include: [
+      '@litertjs/core',
+      '@tensorflow/tfjs-backend-cpu',
+      '@tensorflow/tfjs-converter',
+      '@tensorflow/tfjs-converter/dist/operations/operation_mapper',
+      '@tensorflow/tfjs-core',
+      '@tensorflow/tfjs-core/dist/public/chained_ops/register_all_chained_ops',
+      '@tensorflow/tfjs-layers',
+      'chart.js',
+      'comlink',
+    ],
+  },
   worker: { format: 'es' },
   build: {
     outDir: path(mode === 'headless' ? '../build/bench' : 'dist'),
@@ -29,7 +43,7 @@ export default defineConfig(({ mode }) => ({
     reportCompressedSize: false,
     minify: mode !== 'headless',
     rolldownOptions: {
-      input: (mode === 'headless' ? ['headless.html'] : ['index.html']).map(path),
+      input: path(mode === 'headless' ? 'headless.html' : 'index.html'),
     },
   },
 }));

@@ -16,6 +16,8 @@ export const YARDSTICKS = ['copy', 'peak', 'one-thread', 'fft-512', 'tenth', 'ea
 
 export type Peer = (typeof ENGINES)[number] | (typeof YARDSTICKS)[number];
 
+export const isEngine = (peer: Peer): boolean => ENGINES.some((name) => name === peer);
+
 export type Measure = 'time' | 'first run' | 'start' | 'heap' | 'heap in use' | 'heap growth';
 
 export const GROUPS = {
@@ -136,8 +138,8 @@ export interface Selection {
 }
 
 function peersOf({ peers, measure }: Case, chosen?: Peer[]): Peer[] {
-  const isEngine = (peer: Peer) => measure === 'time' && ENGINES.some((name) => name === peer);
-  return chosen?.filter((peer) => peers.includes(peer) || isEngine(peer)) ?? peers;
+  const canBeTried = (peer: Peer) => measure === 'time' && isEngine(peer);
+  return chosen?.filter((peer) => peers.includes(peer) || canBeTried(peer)) ?? peers;
 }
 
 export function contestsOf({ cases, threads, peers, binary }: Selection): Contest[] {

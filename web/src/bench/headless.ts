@@ -8,7 +8,7 @@ import { profile } from './profile.ts';
 import { allThreads, reportJson, reportMarkdown, reportOf } from './report.ts';
 import type { Result } from './result.ts';
 import type { Sessions } from './sessions.ts';
-import { sum } from './statistics.ts';
+import { sum } from '../shared/statistics.ts';
 import {
   jobsTable,
   resultTable,

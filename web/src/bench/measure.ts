@@ -1,10 +1,11 @@
 // Measures one contest. An engine's failure becomes part of the result.
 import { messageOf } from '../shared/errors.ts';
+import { pause } from '../shared/pause.ts';
 import type { Contest, Measure } from './cases.ts';
-import { largestDifference, referenceOutputs } from './reference.ts';
+import { largestDifference, referenceFor, type Reference } from './reference.ts';
 import type { Figure, Result } from './result.ts';
-import { pause, Sessions, type Contestant, type Side } from './sessions.ts';
-import { adjacentRatio, median, spread } from './statistics.ts';
+import { Sessions, type Contestant, type Side } from './sessions.ts';
+import { adjacentRatio, median, spread } from '../shared/statistics.ts';
 import { workloadOf, type Task } from './workloads/index.ts';
 import type { Values } from './workloads/workload.ts';
 
@@ -13,6 +14,8 @@ const TURN_MS = 40;
 /** Lets the browser's optimising compilers finish before the first turn that counts. */
 const WARM_UP_MS = 120;
 const LEAST_ROUNDS = 3;
+/** A run this long is its own warm-up, and one more of it is enough. */
+const SLOW_RUN_MS = 2000;
 /** Runs after which caches are filled and a heap has reached its size. */
 const SETTLING_RUNS = 3;
 const SOAK_RUNS = 1000;
@@ -54,7 +57,7 @@ class Series {
 
 export class Bench {
   readonly sessions: Sessions;
-  private reference?: { task: Task; outputs: Promise<Values[] | undefined> };
+  private reference?: { task: Task; found: Promise<Reference | undefined> };
 
   /** @param contestMs is how long the turns of one contest go on. */
   constructor(
@@ -91,17 +94,22 @@ export class Bench {
   }
 
   private async takeTurns(both: Series[]): Promise<void> {
+    let leastRounds = LEAST_ROUNDS;
     for (const series of both) {
       await series.attempt(async () => {
         series.contestant = await this.sessions.load(series.side);
         series.figure.engine = series.contestant.description;
-        await this.check(series, await series.contestant.outputs());
-        await series.contestant.turn(WARM_UP_MS);
+        const begun = performance.now();
+        const outputs = await series.contestant.outputs();
+        const isSlow = performance.now() - begun > SLOW_RUN_MS;
+        await this.check(series, outputs);
+        if (isSlow) leastRounds = 1;
+        else await series.contestant.turn(WARM_UP_MS);
       });
     }
     const end = performance.now() + this.contestMs;
     const goesOn = () => both.some(({ figure }) => !figure.failure) && performance.now() < end;
-    for (let round = 0; round < LEAST_ROUNDS || goesOn(); round++) {
+    for (let round = 0; round < leastRounds || goesOn(); round++) {
       for (const series of both) await series.attempt(() => series.contestant!.turn(TURN_MS));
     }
     for (const series of both) await series.contestant?.release();
@@ -114,11 +122,12 @@ export class Bench {
     if (!outputs) return;
     const known = this.reference?.task;
     if (known?.workload !== task.workload || known.factor !== task.factor) {
-      this.reference = { task, outputs: referenceOutputs(this.sessions, task) };
+      this.reference = { task, found: referenceFor(this.sessions, task) };
     }
-    const expected = await this.reference!.outputs;
+    const expected = await this.reference!.found;
     if (!expected) return;
-    figure.difference = largestDifference(expected, outputs, engine === 'litert');
+    figure.reference = expected.name;
+    figure.difference = largestDifference(expected.outputs, outputs, engine === 'litert');
     figure.matched = figure.difference.relative <= workloadOf(task).tolerance;
   }
 

@@ -1,7 +1,7 @@
 // Where a workload's time goes, job by job.
 import type { Job } from './engines/engine.ts';
 import type { Sessions, Side } from './sessions.ts';
-import { median, sum } from './statistics.ts';
+import { median, sum } from '../shared/statistics.ts';
 
 const WARM_UP_MS = 300;
 const LEAST_RUNS = 3;

@@ -41,18 +41,24 @@ export function largestDifference(
   };
 }
 
+export interface Reference {
+  name: string;
+  outputs: Values[];
+}
+
 /** A float64 transform for an FFT; else what `wasm` gives on one thread, or `cpu` where it cannot. */
-export async function referenceOutputs(
-  sessions: Sessions,
-  task: Task,
-): Promise<Values[] | undefined> {
+export async function referenceFor(sessions: Sessions, task: Task): Promise<Reference | undefined> {
   const workload = workloadOf(task);
   if (workload.kind === 'op' && workload.isFft) {
     const worker = sessions.spawn();
-    return worker.call((api) => api.exactFft(task)).finally(() => worker.close());
+    const outputs = await worker.call((api) => api.exactFft(task)).finally(() => worker.close());
+    return { name: 'float64', outputs };
   }
   const from = (engine: 'wasm' | 'cpu') =>
-    sessions.using({ engine, threads: 1, task }, (contestant) => contestant.outputs());
+    sessions.using({ engine, threads: 1, task }, async (loaded) => ({
+      name: engine,
+      outputs: (await loaded.outputs())!,
+    }));
   return from('wasm')
     .catch(() => from('cpu'))
     .catch(() => undefined);

@@ -12,7 +12,9 @@ export interface Figure {
   gflops?: number;
   /** The engine's build and threads. */
   engine?: string;
+  /** From the outputs of `reference`. */
   difference?: Difference;
+  reference?: string;
   /** Whether its output was within the tolerance. Unset where there is no output to check. */
   matched?: boolean;
 }

@@ -1,4 +1,5 @@
 // The page's side of the engines: starts their workers, loads tasks into them, and ends them.
+import { pause } from '../shared/pause.ts';
 import { RemoteWorker } from '../shared/remote.ts';
 import { siteRoot } from '../shared/site.ts';
 import type { EngineOptions, Heap, Job } from './engines/engine.ts';
@@ -31,9 +32,6 @@ export interface Contestant {
 
 /** How long an engine's threads go on spinning after their work, which would slow the next turn. */
 const SPIN_MS: Partial<Record<EngineName, number>> = { lanes: 2, wasm: 20, litert: 20, ort: 20 };
-
-export const pause = (ms: number): Promise<void> =>
-  new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Sessions {
   private readonly workers = new Set<RemoteWorker<WorkerApi>>();

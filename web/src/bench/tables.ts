@@ -1,8 +1,8 @@
 // Results as rows of text, which the terminal, Markdown and the page all show.
-import { rounded } from '../shared/words.ts';
+import { percent, rounded } from '../shared/words.ts';
 import type { Profile } from './profile.ts';
 import type { Figure, Result } from './result.ts';
-import { sum } from './statistics.ts';
+import { sum } from '../shared/statistics.ts';
 import type { Verdict } from './targets.ts';
 
 export interface Table {
@@ -10,9 +10,7 @@ export interface Table {
   rows: string[][];
 }
 
-const percent = (fraction: number): string => `${Math.round(100 * fraction)}%`;
-
-function amount({ value, spread }: Figure, unit: string): string {
+export function amount({ value, spread }: Figure, unit: string): string {
   if (value === undefined) return 'cannot run';
   return `${rounded(value)} ${unit}${spread === undefined ? '' : ` ±${percent(spread)}`}`;
 }

@@ -2,7 +2,7 @@
 import { rounded } from '../shared/words.ts';
 import { cases, type Peer } from './cases.ts';
 import type { Result } from './result.ts';
-import { geometricMean } from './statistics.ts';
+import { geometricMean } from '../shared/statistics.ts';
 
 interface Target {
   name: string;

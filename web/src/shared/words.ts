@@ -1,5 +1,12 @@
 export const threadsInWords = (count: number): string => `${count} thread${count === 1 ? '' : 's'}`;
 
-/** Three significant digits, in plain notation. */
-export const rounded = (value: number): string =>
-  value.toLocaleString('en', { maximumSignificantDigits: 3, minimumSignificantDigits: 3 });
+/** To so many significant digits, in plain notation. */
+export const rounded = (value: number, digits = 3): string =>
+  value.toLocaleString('en', {
+    maximumSignificantDigits: digits,
+    minimumSignificantDigits: digits,
+  });
+
+export const percent = (fraction: number): string => `${Math.round(100 * fraction)}%`;
+
+export const milliseconds = (ms: number): string => `${rounded(ms)} ms`;

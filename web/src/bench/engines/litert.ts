@@ -9,6 +9,8 @@ import { timed, type Engine, type EngineOptions, type Prepared } from './engine.
 const FOLDER = 'vendor/core/';
 const SCRIPT = `${FOLDER}litert_wasm_threaded_internal.js`;
 
+const sigmoid = (x: number): number => 1 / (1 + Math.exp(-x));
+
 async function load(threads: number): Promise<void> {
   // It sizes its pool by the cores that it sees.
   Object.defineProperty(navigator, 'hardwareConcurrency', { value: threads });
@@ -32,19 +34,22 @@ export async function start({ threads }: EngineOptions): Promise<Engine> {
   await load(threads);
 
   async function prepare(workload: Workload): Promise<Prepared> {
-    const path = workload.kind === 'model' && workload.tflite;
-    if (!path) throw new Error('it has no .tflite model');
+    const tflite = workload.kind === 'model' && workload.tflite;
+    if (!tflite) throw new Error('it has no .tflite model');
+    const { path, logits = [] } = tflite;
     const options = { accelerator: 'wasm', cpuOptions: { numThreads: threads } } as const;
     const model = await loadAndCompile(siteUrl(path), options);
     const [values] = await inputValues(workload);
     const input = new Tensor(values as Float32Array<ArrayBuffer>, workload.inputs[0].shape);
-    async function outputs(): Promise<Values[]> {
+    async function run(): Promise<Values[]> {
       const results = await model.run(input);
       const copies = results.map((result) => result.toTypedArray());
       for (const result of results) result.delete();
       return copies;
     }
-    return { outputs, run: () => timed(outputs), dispose: () => (input.delete(), model.delete()) };
+    const outputs = async () =>
+      (await run()).map((y, i) => (logits.includes(i) ? y.map(sigmoid) : y));
+    return { outputs, run: () => timed(run), dispose: () => (input.delete(), model.delete()) };
   }
   return { description: `XNNPACK, ${threadsInWords(threads)}`, prepare };
 }

@@ -5,7 +5,7 @@ import type { Input, ModelWorkload } from './workload.ts';
 /** Rounding adds up over a hundred layers. */
 export const MODEL_TOLERANCE = 2e-3;
 
-const model = (name: string, input: Input, tflite?: string): ModelWorkload => ({
+const model = (name: string, input: Input, tflite?: ModelWorkload['tflite']): ModelWorkload => ({
   kind: 'model',
   name,
   inputs: [input],
@@ -20,8 +20,11 @@ export const models: ModelWorkload[] = [
   model('blazeface-front', photo(128)),
   model('facemesh', photo(192)),
   model('movenet-lightning', { ...photo(192), dtype: 'int32' }),
-  model('blazepose-full', photo(256), 'vendor/pose/pose_landmark_full.tflite'),
-  model('handlandmark-full', photo(224), 'vendor/hands/hand_landmark_full.tflite'),
+  model('blazepose-full', photo(256), {
+    path: 'vendor/pose/pose_landmark_full.tflite',
+    logits: [2, 3],
+  }),
+  model('handlandmark-full', photo(224), { path: 'vendor/hands/hand_landmark_full.tflite' }),
   model('selfie', photo(256)),
   model('basic-pitch', { shape: [1, WINDOW_SAMPLES, 1], content: 'chord' }),
 ];

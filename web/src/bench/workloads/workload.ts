@@ -51,7 +51,8 @@ export interface ModelWorkload extends Common {
   kind: 'model';
   /** A path on the site, or a model already in memory. */
   source: string | Core.io.ModelArtifacts;
-  tflite?: string;
+  /** The same network for LiteRT, and which of its outputs lack the final sigmoid. */
+  tflite?: { path: string; logits?: number[] };
 }
 
 export interface TrainingWorkload extends Common {

@@ -1,0 +1,36 @@
+// Chart.js, with only the parts in use, in the page's colours.
+import {
+  BarController,
+  BarElement,
+  CategoryScale,
+  Chart,
+  LinearScale,
+  LineController,
+  LineElement,
+  LogarithmicScale,
+  PointElement,
+} from 'chart.js';
+
+Chart.register(BarController, BarElement, LineController, LineElement, PointElement);
+Chart.register(CategoryScale, LinearScale, LogarithmicScale);
+Chart.defaults.animation = false;
+Chart.defaults.maintainAspectRatio = false;
+Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
+
+/** A colour of the style sheet. Charts are given functions that call it, so they follow the scheme. */
+export const colour = (name: string): string =>
+  getComputedStyle(document.body).getPropertyValue(`--${name}`);
+
+/** What every axis shares. Its title's colour cannot be a function, so it suits both schemes. */
+export const axis = (title = '') => ({
+  title: { display: title !== '', text: title, color: '#75828f' },
+  grid: { color: () => colour('line') },
+  border: { display: false },
+  ticks: { color: () => colour('muted') },
+});
+
+matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => {
+  for (const chart of Object.values(Chart.instances)) chart.update();
+});
+
+export { Chart };
