@@ -36,7 +36,6 @@ async function servePage() {
   /** @type {import('vite').InlineConfig} */
   const config = {
     configFile: join(root, 'web/vite.config.ts'),
-    configLoader: 'runner',
     mode: 'headless',
     logLevel: 'error',
   };
