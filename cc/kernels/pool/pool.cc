@@ -101,7 +101,9 @@ struct ArgMaximum {
 
   ArgMaximum(const Operands& operands, const Run& run)
       : inFilter(Filtered && operands.position == Position::kInFilter),
-        origin(inFilter ? run.filter : operands.position == Position::kInImage ? -run.image : 0) {}
+        origin(inFilter                                  ? run.filter
+               : operands.position == Position::kInImage ? -run.image
+                                                         : 0) {}
 
   template <int N>
   LANES_INLINE void pool(From from, const Tap* tap, const Tap* end, I32x4 (&where)[N]) const {
@@ -136,9 +138,11 @@ void poolRun(const void* context, const Run& run) {
   const Operands& operands = *static_cast<const Operands*>(context);
   const Pooler pooler(operands, run);
   // An empty input and pooling's filter are null and never read; offsets need a real base.
-  const auto* const x = static_cast<const Input*>(operands.x != nullptr ? operands.x : operands.out);
+  const auto* const x =
+      static_cast<const Input*>(operands.x != nullptr ? operands.x : operands.out);
   const bool filtered = operands.filter != nullptr;
-  const Input* const filter = filtered ? static_cast<const Input*>(operands.filter) + run.filter : x;
+  const Input* const filter =
+      filtered ? static_cast<const Input*>(operands.filter) + run.filter : x;
   const Tap* const taps = run.taps;
   const Tap* const tapsEnd = taps + run.tapCount;
   const int step = run.sourceStep;
@@ -154,7 +158,8 @@ void poolRun(const void* context, const Run& run) {
   for (int pixel = 0; wide > 0 && pixel < pixels; ++pixel) {
     for (int c = 0; c < wide; c += 4 * kLanes) {
       Vector<Result> results[4];
-      pooler.pool({x, filter, source + pixel * step + c, c, kLanes, kLanes}, taps, tapsEnd, results);
+      pooler.pool({x, filter, source + pixel * step + c, c, kLanes, kLanes}, taps, tapsEnd,
+                  results);
       Result* const to = out + pixel * outStep + c;
       LANES_UNROLL
       for (int v = 0; v < 4; ++v) store(to + v * kLanes, results[v]);
@@ -166,7 +171,8 @@ void poolRun(const void* context, const Run& run) {
       Vector<Result> results[4];
       pooler.pool({x, filter, source + pixel * step + c, c, step, 0}, taps, tapsEnd, results);
       LANES_UNROLL
-      for (int v = 0; v < 4; ++v) storePartial(out + (pixel + v) * outStep + c, results[v], channels - c);
+      for (int v = 0; v < 4; ++v)
+        storePartial(out + (pixel + v) * outStep + c, results[v], channels - c);
     }
     for (; pixel < pixels; ++pixel) {
       Vector<Result> result[1];
@@ -179,8 +185,10 @@ void poolRun(const void* context, const Run& run) {
 }  // namespace
 
 Status windowMax(const void* x, const void* filter, bool isFloat, const Window& window, void* out) {
-  const RunKernel plain = isFloat ? poolRun<Maximum<float, false>> : poolRun<Maximum<int32_t, false>>;
-  const RunKernel filtered = isFloat ? poolRun<Maximum<float, true>> : poolRun<Maximum<int32_t, true>>;
+  const RunKernel plain =
+      isFloat ? poolRun<Maximum<float, false>> : poolRun<Maximum<int32_t, false>>;
+  const RunKernel filtered =
+      isFloat ? poolRun<Maximum<float, true>> : poolRun<Maximum<int32_t, true>>;
   const Operands operands{.x = x, .filter = filter, .out = out};
   return slide(window, Walk::kForward, filter == nullptr ? plain : filtered, &operands);
 }

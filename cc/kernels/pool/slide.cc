@@ -50,7 +50,8 @@ struct Axis {
     }
     const auto [begin, end] = window.tapsInside(target);
     if (begin == end) return kNothing;
-    return {.first = origin + begin * dilation, .count = end - begin, .firstTap = begin, .repeats = 1};
+    return {
+        .first = origin + begin * dilation, .count = end - begin, .firstTap = begin, .repeats = 1};
   }
 };
 
@@ -79,9 +80,10 @@ struct Slide {
     for (int d = 0; d < counts[0]; ++d) {
       for (int h = 0; h < counts[1]; ++h) {
         for (int w = 0; w < counts[2]; ++w, index += step) {
-          taps[index] = {.source = sourceOffset(d * depth.window.dilation, h * height.window.dilation,
-                                                w * width.window.dilation),
-                         .filter = filterOffset(d, h, w)};
+          taps[index] = {
+              .source = sourceOffset(d * depth.window.dilation, h * height.window.dilation,
+                                     w * width.window.dilation),
+              .filter = filterOffset(d, h, w)};
         }
       }
     }
@@ -147,8 +149,9 @@ Status slide(const Window& window, Walk walk, RunKernel kernel, const void* cont
   const ThreadScratch<Tap> taps(mostTaps);
   if (!taps) return Status::kOutOfMemory;
   const int pixels = window.batch * (backward ? window.inputPixels() : window.outputPixels());
-  parallelFor(pixels, (mostTaps + 2) * (divideUp(window.inChannels, 4) + 1),
-              [&](int begin, int end) { plan.visit(begin, end, {.taps = taps.mine(), .counts = {}}); });
+  parallelFor(
+      pixels, (mostTaps + 2) * (divideUp(window.inChannels, 4) + 1),
+      [&](int begin, int end) { plan.visit(begin, end, {.taps = taps.mine(), .counts = {}}); });
   return Status::kOk;
 }
 

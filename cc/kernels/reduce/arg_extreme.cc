@@ -94,7 +94,8 @@ LANES_INLINE void searchColumns(const T* x, int rows, int stride, int width, I32
   for (int row = rows - 1; row >= 0; --row) {
     const T* const from = x + row * stride;
     LANES_UNROLL
-    for (int v = 0; v < Vectors; ++v) leaders[v].offer(loadKeys(from + v * kLanes, flip), splat(row));
+    for (int v = 0; v < Vectors; ++v)
+      leaders[v].offer(loadKeys(from + v * kLanes, flip), splat(row));
   }
   LANES_UNROLL
   for (int v = 0; v < Vectors; ++v) storePartial(out + v * kLanes, leaders[v].index, width);
@@ -118,7 +119,8 @@ void searchPart(const T* x, AxisSplit part, int width, I32x4 flip, int32_t* out)
     for (; c <= width - 4 * kLanes; c += 4 * kLanes) {
       searchColumns<4>(from + c, rows, stride, kLanes, flip, to + c);
     }
-    for (; c < width; c += kLanes) searchColumns<1>(from + c, rows, stride, width - c, flip, to + c);
+    for (; c < width; c += kLanes)
+      searchColumns<1>(from + c, rows, stride, width - c, flip, to + c);
   }
 }
 

@@ -9,8 +9,8 @@
 namespace lanes {
 
 template <class T>
-inline constexpr T kHighest =
-    std::is_floating_point_v<T> ? std::numeric_limits<T>::infinity() : std::numeric_limits<T>::max();
+inline constexpr T kHighest = std::is_floating_point_v<T> ? std::numeric_limits<T>::infinity()
+                                                          : std::numeric_limits<T>::max();
 // Bytes are booleans.
 template <>
 inline constexpr uint8_t kHighest<uint8_t> = 1;
@@ -40,32 +40,22 @@ struct ProductOf {
 };
 
 // Passes over a NaN in `b`.
-template <class T>
-struct LargestOf {
+template <class T, bool Largest>
+struct ExtremeOf {
   using Element = T;
-  static constexpr T kIdentity = kLowest<T>;
+  static constexpr T kIdentity = Largest ? kLowest<T> : kHighest<T>;
   LANES_INLINE static Vector<T> combine(Vector<T> a, Vector<T> b) {
     if constexpr (std::is_floating_point_v<T>) {
-      return atLeast(a, b);
+      return Largest ? atLeast(a, b) : atMost(a, b);
     } else {
-      return a < b ? b : a;
+      return Largest ? __builtin_elementwise_max(a, b) : __builtin_elementwise_min(a, b);
     }
   }
 };
-
-// Passes over a NaN in `b`.
 template <class T>
-struct SmallestOf {
-  using Element = T;
-  static constexpr T kIdentity = kHighest<T>;
-  LANES_INLINE static Vector<T> combine(Vector<T> a, Vector<T> b) {
-    if constexpr (std::is_floating_point_v<T>) {
-      return atMost(a, b);
-    } else {
-      return b < a ? b : a;
-    }
-  }
-};
+using LargestOf = ExtremeOf<T, true>;
+template <class T>
+using SmallestOf = ExtremeOf<T, false>;
 
 // Makes a NaN in `b` count too.
 template <class Extreme>

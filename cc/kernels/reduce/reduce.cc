@@ -184,7 +184,8 @@ Status mean(const float* x, const AxisSplit& split, double divisor, float* out) 
   parallelForElements(split.outer * split.inner, 256, [=](int begin, int end) {
     const F32x4 count = splat(static_cast<float>(divisor));
     float* const sums = out;
-    for (int i = begin; i < end; i += kLanes) storePartial(sums + i, load(sums + i) / count, end - i);
+    for (int i = begin; i < end; i += kLanes)
+      storePartial(sums + i, load(sums + i) / count, end - i);
   });
   return Status::kOk;
 }

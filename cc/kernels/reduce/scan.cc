@@ -91,7 +91,8 @@ Status scanStrips(ScanStrip run, const void* x, AxisSplit split, Output output, 
            .step = reverse ? -inner : inner,
            .width = std::min(kStripWidth, inner - column),
            .output = output},
-          static_cast<uint32_t*>(out) + (output == Output::kTotal ? outer * inner + column : first));
+          static_cast<uint32_t*>(out) +
+              (output == Output::kTotal ? outer * inner + column : first));
     }
   });
   return Status::kOk;

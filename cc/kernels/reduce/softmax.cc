@@ -23,7 +23,8 @@ constexpr int kUnroll = 4;
 
 // e^x for x <= 0, in two thirds of math::exp's instructions. Below about 1e-38 it gives 0.
 LANES_INLINE F32x4 expOfNegative(F32x4 x) {
-  const auto [exponent, fraction] = math::splitExponential<127>(atLeast(x, math::constant<-88.0F>()));
+  const auto [exponent, fraction] =
+      math::splitExponential<127>(atLeast(x, math::constant<-88.0F>()));
   const F32x4 power = math::fromBits(exponent << 23);
   return multiplyAdd(power, fraction, power);
 }
@@ -120,28 +121,36 @@ void settleSegments(Exponentials* segments, int count) {
   for (int s = 0; s < count; ++s) segments[s].sum = static_cast<float>(segments[s].sum / total);
 }
 
-Status softmaxLongRows(const float* x, int rows, int length, float* out) {
+// `segments` has room for every segment of these rows.
+void softmaxSegments(const float* x, int rows, int length, Exponentials* segments, float* out) {
   const int perRow = divideUp(length, kSegment);
-  const Scratch<Exponentials> scratch(int64_t{rows} * perRow);
-  if (!scratch) return Status::kOutOfMemory;
-  Exponentials* const segments = scratch.data();
-  // With enough rows to share, each is finished while it is in the cache, on one thread.
-  constexpr int kEnoughRows = 16;
-  const int together = rows < kEnoughRows ? rows : 1;
   const auto start = [=](int s) { return s / perRow * length + s % perRow * kSegment; };
   const auto size = [=](int s) { return std::min(kSegment, length - s % perRow * kSegment); };
-  parallelFor(rows / together, int64_t{kCyclesPerElement} * length * together, [&](int begin, int end) {
-    for (int first = begin * perRow; first < end * perRow; first += together * perRow) {
-      const int count = together * perRow;
-      parallelFor(count, kCyclesPerElement * kSegment, [&](int from, int to) {
-        for (int s = first + from; s < first + to; ++s) {
-          exponentiate(x + start(s), 1, size(s), out + start(s), [&](int, Exponentials found) { segments[s] = found; });
-        }
-      });
-      for (int s = first; s < first + count; s += perRow) settleSegments(segments + s, perRow);
-      parallelFor(count, kSegment / 2, [&](int from, int to) {
-        for (int s = first + from; s < first + to; ++s) scale(out + start(s), size(s), segments[s].sum);
-      });
+  parallelFor(rows * perRow, int64_t{kCyclesPerElement} * kSegment, [=](int begin, int end) {
+    for (int s = begin; s < end; ++s) {
+      const auto keep = [=](int /*row*/, Exponentials found) { segments[s] = found; };
+      exponentiate(x + start(s), 1, size(s), out + start(s), keep);
+    }
+  });
+  for (int row = 0; row < rows; ++row) settleSegments(segments + row * perRow, perRow);
+  parallelFor(rows * perRow, kSegment / 2, [=](int begin, int end) {
+    for (int s = begin; s < end; ++s) scale(out + start(s), size(s), segments[s].sum);
+  });
+}
+
+Status softmaxLongRows(const float* x, int rows, int length, float* out) {
+  const int perRow = divideUp(length, kSegment);
+  const Scratch<Exponentials> segments(int64_t{rows} * perRow);
+  if (!segments) return Status::kOutOfMemory;
+  // With enough rows to share, one thread finishes each while it is in the cache.
+  constexpr int kEnoughRows = 16;
+  if (rows < kEnoughRows) {
+    softmaxSegments(x, rows, length, segments.data(), out);
+    return Status::kOk;
+  }
+  parallelFor(rows, int64_t{kCyclesPerElement} * length, [&](int begin, int end) {
+    for (int row = begin; row < end; ++row) {
+      softmaxSegments(x + row * length, 1, length, &segments[row * perRow], out + row * length);
     }
   });
   return Status::kOk;

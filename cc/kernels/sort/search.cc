@@ -53,21 +53,23 @@ void forRunsOfRows(int rows, int perRow, int length, const Body& body) {
 
 Status searchSorted(const void* sequence, const void* values, const SortedSearch& search,
                     int32_t* out) {
-  forRunsOfRows(search.rows, search.valuesPerRow, search.length, [=](int row, int first, int count) {
-    const auto valueAt = [=](int i) -> double {
-      if (search.valuesAreFloat != 0) return static_cast<const float*>(values)[first + i];
-      return static_cast<const int32_t*>(values)[first + i];
-    };
-    const auto run = [&](const auto* rows) {
-      bisect(rows + row * search.length, search.length, search.afterEquals != 0, count, valueAt,
-             out + first);
-    };
-    if (search.sequenceIsFloat != 0) {
-      run(static_cast<const float*>(sequence));
-    } else {
-      run(static_cast<const int32_t*>(sequence));
-    }
-  });
+  forRunsOfRows(search.rows, search.valuesPerRow, search.length,
+                [=](int row, int first, int count) {
+                  const auto valueAt = [=](int i) -> double {
+                    if (search.valuesAreFloat != 0)
+                      return static_cast<const float*>(values)[first + i];
+                    return static_cast<const int32_t*>(values)[first + i];
+                  };
+                  const auto run = [&](const auto* rows) {
+                    bisect(rows + row * search.length, search.length, search.afterEquals != 0,
+                           count, valueAt, out + first);
+                  };
+                  if (search.sequenceIsFloat != 0) {
+                    run(static_cast<const float*>(sequence));
+                  } else {
+                    run(static_cast<const int32_t*>(sequence));
+                  }
+                });
   return Status::kOk;
 }
 

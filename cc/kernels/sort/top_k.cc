@@ -18,7 +18,9 @@ constexpr int kScanStep = 4 * kLanes;
 // A stable sort by value. The result is in `ranks` again.
 void radixSort(Rank* ranks, Rank* spare, int count) {
   std::array<std::array<int, 256>, 4> starts{};
-  const auto digit = [](Rank rank, int place) { return static_cast<uint8_t>(rank >> (32 + 8 * place)); };
+  const auto digit = [](Rank rank, int place) {
+    return static_cast<uint8_t>(rank >> (32 + 8 * place));
+  };
   for (int i = 0; i < count; ++i) {
     LANES_UNROLL
     for (int place = 0; place < 4; ++place) ++starts[place][digit(ranks[i], place)];
@@ -40,7 +42,8 @@ LANES_INLINE void insert(Rank* ranks, int slot, Rank rank) {
 // Bit i is set if x[i] may beat `bar`: if it is larger, or if either is NaN.
 template <class T>
 LANES_INLINE uint32_t contenders(const T* x, Vector<T> bar) {
-  return ~laneBits(load(x) <= bar, load(x + 4) <= bar, load(x + 8) <= bar, load(x + 12) <= bar) & 0xffff;
+  return ~laneBits(load(x) <= bar, load(x + 4) <= bar, load(x + 8) <= bar, load(x + 12) <= bar) &
+         0xffff;
 }
 
 // Leaves the row's best k at the front of `ranks`, which has room for twice `capacity`.

@@ -8,15 +8,34 @@ import { expectRank, expectShape, type Value } from '../../backend/value';
 import { cast } from '../elementwise/elementwise';
 import { asFloat } from '../reduce/operands';
 import { windowFields } from '../window';
-import { geometryFrom, maxGradient, Position, windowArgMax, windowMax, type Geometry, type Operands } from './maximum';
+import {
+  geometryFrom,
+  maxGradient,
+  Position,
+  windowArgMax,
+  windowMax,
+  type Geometry,
+  type Operands,
+} from './maximum';
 
-function geometryOf(x: Value, filter: Value, { strides, pad, dilations }: Dilation2DAttrs): Geometry {
+function geometryOf(
+  x: Value,
+  filter: Value,
+  { strides, pad, dilations }: Dilation2DAttrs,
+): Geometry {
   expectRank(x, 'x', 4);
   expectRank(filter, 'filter', 3);
   if (filter.shape[2] !== x.shape[3]) {
     refuse(`x [${x.shape.join()}] and filter [${filter.shape.join()}] must have the same depth`);
   }
-  const info = backend_util.computeDilation2DInfo(x.shape as never, filter.shape as never, strides, pad, 'NHWC', dilations);
+  const info = backend_util.computeDilation2DInfo(
+    x.shape as never,
+    filter.shape as never,
+    strides,
+    pad,
+    'NHWC',
+    dilations,
+  );
   return geometryFrom(info);
 }
 
@@ -30,11 +49,17 @@ export function dilation({ x, filter }: Inputs<'x' | 'filter'>, attrs: Dilation2
   return cast(windowMax(floatOperands(x, filter), geometry), x.dtype);
 }
 
-export function dilationInputGradient({ x, filter, dy }: Inputs<'x' | 'filter' | 'dy'>, attrs: Dilation2DAttrs): Value {
+export function dilationInputGradient(
+  { x, filter, dy }: Inputs<'x' | 'filter' | 'dy'>,
+  attrs: Dilation2DAttrs,
+): Value {
   return maxGradient(dy, floatOperands(x, filter), geometryOf(x, filter, attrs));
 }
 
-export function dilationFilterGradient({ x, filter, dy }: Inputs<'x' | 'filter' | 'dy'>, attrs: Dilation2DAttrs): Value {
+export function dilationFilterGradient(
+  { x, filter, dy }: Inputs<'x' | 'filter' | 'dy'>,
+  attrs: Dilation2DAttrs,
+): Value {
   const geometry = geometryOf(x, filter, attrs);
   expectShape(dy, 'dy', geometry.shape);
   const positions = windowArgMax(floatOperands(x, filter), geometry, Position.inFilter);

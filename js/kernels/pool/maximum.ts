@@ -30,7 +30,12 @@ export function windowMax(operands: Operands, { window, shape }: Geometry): Valu
   );
 }
 
-export function windowArgMax(operands: Operands, { window, shape }: Geometry, position: number, lastWins = false): Value {
+export function windowArgMax(
+  operands: Operands,
+  { window, shape }: Geometry,
+  position: number,
+  lastWins = false,
+): Value {
   const isFloat = operands[0].dtype === 'float32';
   return compute(shape, 'int32', operands, (out, [x, filter = 0]) =>
     native.windowArgMax(x, filter, isFloat, ints(windowFields(window)), position, lastWins, out),
@@ -38,7 +43,12 @@ export function windowArgMax(operands: Operands, { window, shape }: Geometry, po
 }
 
 /** The gradient of `windowMax` with respect to its input. */
-export function maxGradient(dy: Value, operands: Operands, geometry: Geometry, lastWins = false): Value {
+export function maxGradient(
+  dy: Value,
+  operands: Operands,
+  geometry: Geometry,
+  lastWins = false,
+): Value {
   expectShape(dy, 'dy', geometry.shape);
   const positions = windowArgMax(operands, geometry, Position.inImage, lastWins);
   return compute(operands[0].shape, 'float32', [asFloat(dy, 'dy'), positions], (out, [from, to]) =>

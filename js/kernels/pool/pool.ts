@@ -1,5 +1,10 @@
 /** Max and average pooling in two and three dimensions, and their gradients. */
-import { backend_util, type AvgPool3DAttrs, type AvgPoolAttrs, type MaxPoolWithArgmaxAttrs } from '@tensorflow/tfjs-core';
+import {
+  backend_util,
+  type AvgPool3DAttrs,
+  type AvgPoolAttrs,
+  type MaxPoolWithArgmaxAttrs,
+} from '@tensorflow/tfjs-core';
 import { compute, fromElements } from '../../backend/compute';
 import { refuse } from '../../backend/errors';
 import { ints, native } from '../../backend/native';
@@ -8,19 +13,38 @@ import { elementwise } from '../elementwise/elementwise';
 import { asFloat, asNumber } from '../reduce/operands';
 import { reduce } from '../reduce/reduce';
 import { windowFields, type WindowAxis } from '../window';
-import { geometryFrom, maxGradient, Position, windowArgMax, windowMax, type Geometry } from './maximum';
+import {
+  geometryFrom,
+  maxGradient,
+  Position,
+  windowArgMax,
+  windowMax,
+  type Geometry,
+} from './maximum';
 
 export type PoolAttrs = AvgPoolAttrs | AvgPool3DAttrs;
 /** Of the input: 4 for a pool in two dimensions, 5 for one in three. */
 export type PoolRank = 4 | 5;
 
-function geometryOf(x: Value, attrs: PoolAttrs, rank: PoolRank, rounding = attrs.dimRoundingMode): Geometry {
+function geometryOf(
+  x: Value,
+  attrs: PoolAttrs,
+  rank: PoolRank,
+  rounding = attrs.dimRoundingMode,
+): Geometry {
   expectRank(x, 'x', rank);
   const { dataFormat = 'NDHWC' } = attrs as Partial<AvgPool3DAttrs>;
   if (rank === 5 && dataFormat !== 'NDHWC') refuse(`dataFormat must be NDHWC, not ${dataFormat}`);
   const describe = rank === 4 ? backend_util.computePool2DInfo : backend_util.computePool3DInfo;
   const { filterSize, strides, pad } = attrs;
-  const info = describe(x.shape as never, filterSize as never, strides as never, 1, pad as never, rounding);
+  const info = describe(
+    x.shape as never,
+    filterSize as never,
+    strides as never,
+    1,
+    pad as never,
+    rounding,
+  );
   return geometryFrom(info);
 }
 
@@ -34,7 +58,12 @@ function gradientGeometry(dy: Value, x: Value, attrs: PoolAttrs, rank: PoolRank)
 
 /** The specs make a 2-D pool of one tap that keeps the shape the identity, whatever its stride. */
 function isIdentity(x: Value, { window, shape }: Geometry): boolean {
-  return shape.length === 4 && window.height.taps === 1 && window.width.taps === 1 && sameShape(x.shape, shape);
+  return (
+    shape.length === 4 &&
+    window.height.taps === 1 &&
+    window.width.taps === 1 &&
+    sameShape(x.shape, shape)
+  );
 }
 
 function coversAll({ input, output, taps, padBefore }: WindowAxis): boolean {
@@ -71,7 +100,12 @@ export function avgPool(x: Value, attrs: PoolAttrs, rank: PoolRank): Value {
   const { window, shape } = geometry;
   const floats = asFloat(x, 'x');
   if (isIdentity(x, geometry)) return floats;
-  if (x.size > 0 && coversAll(window.depth) && coversAll(window.height) && coversAll(window.width)) {
+  if (
+    x.size > 0 &&
+    coversAll(window.depth) &&
+    coversAll(window.height) &&
+    coversAll(window.width)
+  ) {
     return reduce('Mean', floats, rank === 4 ? [1, 2] : [1, 2, 3], true);
   }
   // What `cpu` gives for a window that lies wholly in the padding.

@@ -14,7 +14,10 @@ export function checkedAxis(axis: number, rank: number): number {
 }
 
 /** The axes that an attribute names: all of them, if it is absent. */
-export function checkedAxes(axis: number | readonly number[] | null | undefined, shape: Shape): number[] {
+export function checkedAxes(
+  axis: number | readonly number[] | null | undefined,
+  shape: Shape,
+): number[] {
   if (axis == null) return shape.map((_, index) => index);
   if (typeof axis === 'number') return [checkedAxis(axis, shape.length)];
   return Array.from(axis, (each) => checkedAxis(each, shape.length));

@@ -1,4 +1,10 @@
-import type { ArgMaxAttrs, CumsumAttrs, MaxAttrs, SoftmaxAttrs, SumAttrs } from '@tensorflow/tfjs-core';
+import type {
+  ArgMaxAttrs,
+  CumsumAttrs,
+  MaxAttrs,
+  SoftmaxAttrs,
+  SumAttrs,
+} from '@tensorflow/tfjs-core';
 import type { Inputs, Kernel, KernelTable } from '../../backend/kernel';
 import { checkedAxes } from './axes';
 import { localResponse, localResponseGradient, softmax } from './normalize';
@@ -12,7 +18,8 @@ function reduction(name: ReductionName): Kernel {
 
 /** Graph models may give the axis as a list of one. */
 function search(smallest: boolean): Kernel {
-  return ({ x }: Inputs<'x'>, { axis }: ArgMaxAttrs) => argExtreme(x, checkedAxes(axis, x.shape)[0], smallest);
+  return ({ x }: Inputs<'x'>, { axis }: ArgMaxAttrs) =>
+    argExtreme(x, checkedAxes(axis, x.shape)[0], smallest);
 }
 
 export const reduceKernels: KernelTable = {

@@ -15,7 +15,10 @@ export function softmax(logits: Value, axis: number): Value {
   // tf.softmax passes -1 for a scalar.
   const shape = x.shape.length === 0 ? [1] : x.shape;
   const [outer, length, inner] = splitAt(shape, checkedAxis(axis, shape.length));
-  if (inner === 1) return compute(x.shape, 'float32', [x], (out, [from]) => native.softmax(from, outer, length, out));
+  if (inner === 1)
+    return compute(x.shape, 'float32', [x], (out, [from]) =>
+      native.softmax(from, outer, length, out),
+    );
   const rows = transpose(reshaped(x, [outer, length, inner]), [0, 2, 1]);
   return reshaped(transpose(softmax(rows, 2), [0, 2, 1]), x.shape);
 }
@@ -36,10 +39,15 @@ function responseFields(x: Value, { depthRadius, bias, alpha, beta }: LRNAttrs):
 
 export function localResponse({ x }: Inputs<'x'>, attrs: LRNAttrs): Value {
   const fields = responseFields(x, attrs);
-  return compute(x.shape, 'float32', [asFloat(x, 'x')], (out, [from]) => native.localResponse(from, ints(fields), out));
+  return compute(x.shape, 'float32', [asFloat(x, 'x')], (out, [from]) =>
+    native.localResponse(from, ints(fields), out),
+  );
 }
 
-export function localResponseGradient({ x, y, dy }: Inputs<'x' | 'y' | 'dy'>, attrs: LRNAttrs): Value {
+export function localResponseGradient(
+  { x, y, dy }: Inputs<'x' | 'y' | 'dy'>,
+  attrs: LRNAttrs,
+): Value {
   const fields = responseFields(x, attrs);
   expectShape(y, 'y', x.shape);
   expectShape(dy, 'dy', x.shape);

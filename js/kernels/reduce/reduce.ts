@@ -2,7 +2,14 @@
 import { compute } from '../../backend/compute';
 import { refuse } from '../../backend/errors';
 import { ints, native } from '../../backend/native';
-import { expectDType, reshaped, sizeOf, type DType, type Shape, type Value } from '../../backend/value';
+import {
+  expectDType,
+  reshaped,
+  sizeOf,
+  type DType,
+  type Shape,
+  type Value,
+} from '../../backend/value';
 import { checkedAxis, splitAt, type AxisSplit } from './axes';
 import { asFloat, asNumber } from './operands';
 
@@ -52,7 +59,12 @@ function pass(name: ReductionName, x: Value, split: AxisSplit, shape: Shape, div
 }
 
 /** Reduces `axes`, which must be in range and not negative, and drops them unless `keepDims`. */
-export function reduce(name: ReductionName, input: Value, axes: readonly number[], keepDims = false): Value {
+export function reduce(
+  name: ReductionName,
+  input: Value,
+  axes: readonly number[],
+  keepDims = false,
+): Value {
   let x = operandOf(name, input);
   let mask = 0;
   for (const axis of axes) mask |= 1 << axis;

@@ -8,7 +8,10 @@ import { expectRank, type Value } from '../../backend/value';
 import { softmax } from '../reduce/normalize';
 import { asFloat, asNumber } from '../reduce/operands';
 
-export function searchSorted(inputs: Inputs<'sortedSequence' | 'values'>, { side }: SearchSortedAttrs): Value {
+export function searchSorted(
+  inputs: Inputs<'sortedSequence' | 'values'>,
+  { side }: SearchSortedAttrs,
+): Value {
   const sequence = asNumber(inputs.sortedSequence, 'sortedSequence');
   const values = asNumber(inputs.values, 'values');
   expectRank(sequence, 'sortedSequence', 2);
@@ -24,7 +27,10 @@ export function searchSorted(inputs: Inputs<'sortedSequence' | 'values'>, { side
   );
 }
 
-export function multinomial({ logits }: Inputs<'logits'>, { numSamples, seed, normalized }: MultinomialAttrs): Value {
+export function multinomial(
+  { logits }: Inputs<'logits'>,
+  { numSamples, seed, normalized }: MultinomialAttrs,
+): Value {
   expectRank(logits, 'logits', 2);
   const [rows, events] = logits.shape;
   if (events === 0) refuse(`logits [${logits.shape.join()}] has no outcomes`);

@@ -1,5 +1,9 @@
 /** Non-max suppression. */
-import type { NonMaxSuppressionV3Attrs, NonMaxSuppressionV4Attrs, NonMaxSuppressionV5Attrs } from '@tensorflow/tfjs-core';
+import type {
+  NonMaxSuppressionV3Attrs,
+  NonMaxSuppressionV4Attrs,
+  NonMaxSuppressionV5Attrs,
+} from '@tensorflow/tfjs-core';
 import { allocate, elementsOf, runNow } from '../../backend/compute';
 import { refuse } from '../../backend/errors';
 import type { Inputs } from '../../backend/kernel';
@@ -11,19 +15,41 @@ import { asFloat } from '../reduce/operands';
 type Boxes = Inputs<'boxes' | 'scores'>;
 
 /** The indices of the boxes that stay, their scores, and their number. */
-function suppress({ boxes, scores }: Boxes, attrs: NonMaxSuppressionV3Attrs, sigma: number, padded: boolean): Value[] {
+function suppress(
+  { boxes, scores }: Boxes,
+  attrs: NonMaxSuppressionV3Attrs,
+  sigma: number,
+  padded: boolean,
+): Value[] {
   const { maxOutputSize, iouThreshold, scoreThreshold } = attrs;
   expectRank(scores, 'scores', 1);
   expectShape(boxes, 'boxes', [scores.size, 4]);
   const settings = { maxOutputSize, iouThreshold, scoreThreshold, softNmsSigma: sigma };
   for (const [name, value] of Object.entries(settings)) {
-    if (typeof value !== 'number' || Number.isNaN(value)) refuse(`${name} must be a number, not ${value}`);
+    if (typeof value !== 'number' || Number.isNaN(value))
+      refuse(`${name} must be a number, not ${value}`);
   }
-  const limit = Math.max(0, Math.ceil(padded ? maxOutputSize : Math.min(maxOutputSize, scores.size)));
+  const limit = Math.max(
+    0,
+    Math.ceil(padded ? maxOutputSize : Math.min(maxOutputSize, scores.size)),
+  );
   const lists = [allocate([limit], 'int32'), allocate([limit], 'float32')];
   const count = allocate([], 'int32');
-  runNow([asFloat(boxes, 'boxes'), asFloat(scores, 'scores'), ...lists, count], ([corners, from, toIndices, toScores, toCount]) =>
-    native.suppressBoxes(corners, from, scores.size, limit, iouThreshold, scoreThreshold, sigma, toIndices, toScores, toCount),
+  runNow(
+    [asFloat(boxes, 'boxes'), asFloat(scores, 'scores'), ...lists, count],
+    ([corners, from, toIndices, toScores, toCount]) =>
+      native.suppressBoxes(
+        corners,
+        from,
+        scores.size,
+        limit,
+        iouThreshold,
+        scoreThreshold,
+        sigma,
+        toIndices,
+        toScores,
+        toCount,
+      ),
   );
   const length = padded ? limit : elementsOf(count)[0];
   return [...lists.map((list) => slice(list, [0], [length])), count];

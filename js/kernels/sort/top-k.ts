@@ -11,7 +11,8 @@ import { asNumber } from '../reduce/operands';
 export function topK({ x }: Inputs<'x'>, { k }: TopKAttrs): Value[] {
   if (x.shape.length === 0) refuse('x must have rank 1 or more');
   const length = x.shape[x.shape.length - 1];
-  if (!Number.isInteger(k) || k < 0 || k > length) refuse(`k must be an integer from 0 to ${length}, not ${k}`);
+  if (!Number.isInteger(k) || k < 0 || k > length)
+    refuse(`k must be an integer from 0 to ${length}, not ${k}`);
   const numbers = asNumber(x, 'x');
   const shape = [...x.shape.slice(0, -1), k];
   const values = allocate(shape, numbers.dtype);

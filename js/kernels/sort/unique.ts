@@ -1,5 +1,13 @@
 import type { UniqueAttrs } from '@tensorflow/tfjs-core';
-import { allocate, compute, elementsOf, fromElements, fromStrings, runNow, stringsOf } from '../../backend/compute';
+import {
+  allocate,
+  compute,
+  elementsOf,
+  fromElements,
+  fromStrings,
+  runNow,
+  stringsOf,
+} from '../../backend/compute';
 import type { Inputs } from '../../backend/kernel';
 import { ints, native } from '../../backend/native';
 import type { Value } from '../../backend/value';
@@ -13,7 +21,8 @@ const BYTES_PER_CALL = 4096;
 function keyOf(bytes: Uint8Array): string {
   let key = '';
   for (let start = 0; start < bytes.length; start += BYTES_PER_CALL) {
-    const part = bytes.length > BYTES_PER_CALL ? bytes.subarray(start, start + BYTES_PER_CALL) : bytes;
+    const part =
+      bytes.length > BYTES_PER_CALL ? bytes.subarray(start, start + BYTES_PER_CALL) : bytes;
     key += Reflect.apply(String.fromCharCode, null, part) as string;
   }
   return key;
@@ -51,7 +60,13 @@ export function unique({ x }: Inputs<'x'>, { axis = 0 }: UniqueAttrs): Value[] {
   if (x.dtype === 'string') {
     const strings = stringsOf(x);
     const [kept, ids] = uniqueNumbers(fromElements(x.shape, 'int32', firstEquals(strings)), along);
-    return [fromStrings(kept.shape, Array.from(elementsOf(kept), (index) => strings[index])), ids];
+    return [
+      fromStrings(
+        kept.shape,
+        Array.from(elementsOf(kept), (index) => strings[index]),
+      ),
+      ids,
+    ];
   }
   if (x.dtype !== 'bool') return uniqueNumbers(x, along);
   const [kept, ids] = uniqueNumbers(cast(x, 'int32'), along);
