@@ -16,10 +16,11 @@ import type { Value } from './value';
 
 function valuesFor(backend: LanesBackend, inputs: NamedTensorInfoMap | TensorInfo[]): unknown {
   if (Array.isArray(inputs)) return inputs.map((input) => backend.valueFor(input));
-  const values: Record<string, Value> = {};
+  const values: Record<string, Value | Value[]> = {};
   for (const name in inputs) {
     const input = inputs[name];
-    if (input != null) values[name] = backend.valueFor(input);
+    if (Array.isArray(input)) values[name] = input.map((each: TensorInfo) => backend.valueFor(each));
+    else if (input != null) values[name] = backend.valueFor(input);
   }
   return values;
 }

@@ -9,6 +9,9 @@ import { spectralKernels } from './spectral';
 import { poolKernels } from './pool';
 import { reduceKernels } from './reduce';
 import { sortKernels } from './sort';
+import { scatterKernels } from './scatter';
+import { sparseKernels } from './sparse';
+import { textKernels } from './text';
 import { viewKernels } from './view';
 
 export const kernels: KernelTable = {
@@ -22,5 +25,8 @@ export const kernels: KernelTable = {
   ...poolKernels,
   ...reduceKernels,
   ...sortKernels,
+  ...scatterKernels,
+  ...sparseKernels,
+  ...textKernels,
   ...viewKernels,
 };

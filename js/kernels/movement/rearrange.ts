@@ -1,79 +1,94 @@
 /**
- * Rearrangements of numeric values, free of tfjs. Each checks its arguments.
+ * Rearrangements of numeric values, free of tfjs. Each checks its arguments, and may return a view.
  *
  * Elements of a type that tfjs lacks ride as a bool value with one more, innermost, axis that holds
  * each element's bytes. Leave that axis whole, and the copy is as fast as for a native dtype.
  */
-import { compute } from '../../backend/compute';
 import { refuse } from '../../backend/errors';
-import { ints, native } from '../../backend/native';
-import { BYTES_PER_ELEMENT, sizeOf, type Shape, type Value } from '../../backend/value';
-
-export type Paddings = readonly (readonly [before: number, after: number])[];
-
-function stridesOf(shape: Shape): number[] {
-  return shape.map((_, axis) => sizeOf(shape.slice(axis + 1)));
-}
-
-function copyView(x: Value, start: number, shape: Shape, strides: number[]): Value {
-  const bytes = BYTES_PER_ELEMENT[x.dtype];
-  return compute(shape, x.dtype, [x], (out, [from]) =>
-    native.stridedCopy(from + start * bytes, bytes, ints(shape), ints(strides), out),
-  );
-}
+import type { Shape, Value } from '../../backend/value';
+import { checkedAxis } from '../reduce/axes';
+import { expectIntegers, strided, stridesOf } from './strided';
 
 export function transpose(x: Value, perm: readonly number[]): Value {
+  const rank = x.shape.length;
   const strides = stridesOf(x.shape);
-  return copyView(x, 0, perm.map((axis) => x.shape[axis]), perm.map((axis) => strides[axis]));
+  const shape = new Array<number>(rank);
+  const permuted = new Array<number>(rank);
+  for (let axis = 0; axis < rank || axis < perm.length; axis++) {
+    if (axis >= rank || !(strides[perm[axis]] >= 0)) {
+      refuse(`[${perm.join()}] is not a permutation of the axes of [${x.shape.join()}]`);
+    }
+    shape[axis] = x.shape[perm[axis]];
+    permuted[axis] = strides[perm[axis]];
+    // Marks the axis as taken.
+    strides[perm[axis]] = -1;
+  }
+  return strided(x, 0, shape, permuted);
+}
+
+export interface Box {
+  /** The index of the first element. */
+  start: number;
+  sizes: number[];
+  strides: number[];
+}
+
+/** Where a slice lies in an array of `shape`. The arguments are those of `slice`. */
+export function boxOf(shape: Shape, begin: readonly number[], size: readonly number[]): Box {
+  const rank = shape.length;
+  expectIntegers(begin, 'begin', rank, 0);
+  expectIntegers(size, 'size', rank, -1);
+  const strides = stridesOf(shape);
+  const sizes = new Array<number>(rank);
+  let start = 0;
+  for (let axis = 0; axis < rank; axis++) {
+    const room = shape[axis] - begin[axis];
+    if (room < 0 || size[axis] > room) {
+      refuse(`a slice of size [${size.join()}] at [${begin.join()}] does not fit in [${shape.join()}]`);
+    }
+    sizes[axis] = size[axis] === -1 ? room : size[axis];
+    start += begin[axis] * strides[axis];
+  }
+  return { start, sizes, strides };
 }
 
 /** `begin` and `size` have an entry for each axis; a size of -1 reaches to the end. */
 export function slice(x: Value, begin: readonly number[], size: readonly number[]): Value {
-  const strides = stridesOf(x.shape);
-  const shape = size.map((length, axis) => (length === -1 ? x.shape[axis] - begin[axis] : length));
-  if (x.shape.some((length, axis) => !(begin[axis] >= 0 && begin[axis] + shape[axis] <= length))) {
-    refuse(`a slice of [${size.join()}] at [${begin.join()}] does not fit in [${x.shape.join()}]`);
-  }
-  return copyView(x, begin.reduce((sum, at, axis) => sum + at * strides[axis], 0), shape, strides);
+  const { start, sizes, strides } = boxOf(x.shape, begin, size);
+  return strided(x, start, sizes, strides);
 }
 
-/** A negative axis counts from the end. */
+/** A negative axis counts from the end, and naming one twice is the same as naming it once. */
 export function reverse(x: Value, axes: readonly number[]): Value {
   const strides = stridesOf(x.shape);
   let start = 0;
-  x.shape.forEach((length, axis) => {
-    if (!axes.includes(axis) && !axes.includes(axis - x.shape.length)) return;
-    start += (length - 1) * strides[axis];
-    strides[axis] *= -1;
-  });
-  return copyView(x, start, x.shape, strides);
+  for (const given of axes) {
+    const axis = checkedAxis(given, x.shape.length);
+    if (strides[axis] < 0) continue;
+    start += (x.shape[axis] - 1) * strides[axis];
+    strides[axis] = -strides[axis];
+  }
+  return strided(x, start, x.shape, strides);
 }
 
 export function broadcastTo(x: Value, shape: Shape): Value {
-  const strides = stridesOf(x.shape);
   const added = shape.length - x.shape.length;
-  return copyView(x, 0, [...shape], shape.map((_, axis) => (x.shape[axis - added] > 1 ? strides[axis - added] : 0)));
+  if (added < 0 || x.shape.some((length, axis) => length !== 1 && length !== shape[added + axis])) {
+    refuse(`cannot broadcast [${x.shape.join()}] to [${shape.join()}]`);
+  }
+  const own = stridesOf(x.shape);
+  const strides = shape.map((_, axis) => (axis >= added && x.shape[axis - added] > 1 ? own[axis - added] : 0));
+  return strided(x, 0, [...shape], strides);
 }
 
-export function pad(x: Value, paddings: Paddings, value: number): Value {
-  const bytes = BYTES_PER_ELEMENT[x.dtype];
-  const element = x.dtype === 'int32' || x.dtype === 'bool' ? Int32Array.of(value) : Float32Array.of(value, 0);
-  const pattern = [...new Uint8Array(element.buffer, 0, bytes)];
-  return paddings.reduce((input, [before, after], axis) => {
-    if (before + after === 0) return input;
-    const shape = input.shape.map((length, i) => (i === axis ? before + length + after : length));
-    const rows = sizeOf(shape.slice(0, axis));
-    const step = sizeOf(shape.slice(axis + 1)) * bytes;
-    return compute(shape, x.dtype, [input], (out, [from]) =>
-      native.padAxis(from, rows, before * step, input.shape[axis] * step, after * step, ints(pattern), out),
-    );
-  }, x);
-}
-
-/** The elements whose indices along two axes of equal length agree. Drops `axisB`. */
-export function diagonal(x: Value, axisA: number, axisB: number): Value {
-  const strides = stridesOf(x.shape);
-  strides[axisA] += strides[axisB];
-  strides.splice(axisB, 1);
-  return copyView(x, 0, x.shape.filter((_, axis) => axis !== axisB), strides);
+export function tile(x: Value, repeats: readonly number[]): Value {
+  expectIntegers(repeats, 'reps', x.shape.length, 0);
+  const sizes: number[] = [];
+  const strides: number[] = [];
+  const shape = stridesOf(x.shape).map((stride, axis) => {
+    sizes.push(repeats[axis], x.shape[axis]);
+    strides.push(0, stride);
+    return repeats[axis] * x.shape[axis];
+  });
+  return strided(x, 0, sizes, strides, shape);
 }

@@ -1,0 +1,71 @@
+#include "kernels/movement/concat.h"
+
+#include "layout/interleave.h"
+#include "layout/runs.h"
+
+namespace lanes {
+namespace {
+
+// Enough rows to use up a cache line of an input that has one float in each.
+constexpr int kMinBlockRows = 16;
+
+struct Range {
+  int begin;
+  int end;
+};
+
+void copyBlock(Ints addresses, Ints edges, Range rows, Range columns, uint8_t* out) {
+  const int rowBytes = edges.back();
+  const int count = rows.end - rows.begin;
+  const auto width = [&](int input) { return edges[input + 1] - edges[input]; };
+  const auto source = [&](int input) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): JavaScript holds addresses as numbers.
+    return reinterpret_cast<const uint8_t*>(addresses[input]) + rows.begin * width(input);
+  };
+  const auto isWord = [&](int input) {
+    return edges[input] >= columns.begin && edges[input] <= columns.end - 4 && width(input) == 4;
+  };
+
+  out += rows.begin * rowBytes;
+  int input = static_cast<int>(std::ranges::upper_bound(edges, columns.begin) - edges.begin()) - 1;
+  while (edges[input] < columns.end) {
+    SourceRows words{};
+    int taken = 0;
+    for (; taken < kLanes && isWord(input + taken); ++taken) words[taken] = source(input + taken);
+    if (taken > 1) {
+      interleave(out + edges[input], rowBytes, words, taken, count);
+      input += taken;
+      continue;
+    }
+    const int begin = std::max(edges[input], columns.begin);
+    const int end = std::min(edges[input + 1], columns.end);
+    copyRuns(out + begin, source(input) + (begin - edges[input]), {count, rowBytes, width(input)},
+             end - begin);
+    ++input;
+  }
+}
+
+}  // namespace
+
+Status concat(Ints addresses, Ints edges, int rows, uint8_t* out) {
+  const int rowBytes = edges.back();
+  if (rows < rowBytes / kCacheLine) {
+    const auto copyColumns = [&](int begin, int end) {
+      copyBlock(addresses, edges, {0, rows}, {begin, end}, out);
+    };
+    parallelCopy(rowBytes, rows, copyColumns, 1024);
+    return Status::kOk;
+  }
+  const int blockRows = std::max(kMinBlockRows, kBlockBytes / rowBytes / kLanes * kLanes);
+  const auto copyRows = [&](int begin, int end) {
+    while (begin < end) {
+      const Range block{begin, begin + std::min(blockRows, end - begin)};
+      copyBlock(addresses, edges, block, {0, rowBytes}, out);
+      begin = block.end;
+    }
+  };
+  parallelCopy(rows, rowBytes, copyRows, blockRows);
+  return Status::kOk;
+}
+
+}  // namespace lanes

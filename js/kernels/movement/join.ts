@@ -1,0 +1,113 @@
+/** Joining numeric values along an axis, and taking them apart. */
+import { compute } from '../../backend/compute';
+import { refuse } from '../../backend/errors';
+import { ints, native } from '../../backend/native';
+import { sameShape, viewOf, type Shape, type Value } from '../../backend/value';
+import { cast } from '../elementwise/elementwise';
+import { checkedAxis, splitAt } from '../reduce/axes';
+import { elementBytes, MAX_SHARED_RATIO, strided } from './strided';
+
+const CACHE_LINE_BYTES = 64;
+
+function firstOf(parts: readonly Value[]): Value {
+  return parts[0] ?? refuse('there must be at least one input');
+}
+
+/** Lays `parts` side by side, each as a matrix with as many rows as `shape` has before `axis`. */
+function join(parts: readonly Value[], shape: Shape, axis: number): Value {
+  const [rows] = splitAt(shape, axis);
+  const { dtype } = parts[0];
+  const bytes = elementBytes(parts[0]);
+  const inputs: Value[] = [];
+  const edges = [0];
+  for (const part of parts) {
+    if (part.size === 0) continue;
+    edges.push(edges[inputs.length] + (part.size / rows) * bytes);
+    inputs.push(cast(part, dtype));
+  }
+  if (inputs.length === 1) return viewOf(inputs[0], 0, shape);
+  return compute(shape, dtype, inputs, (out, addresses) => native.concat(ints(addresses), ints(edges), rows, out));
+}
+
+/** The result has the first part's dtype, as on the other backends. */
+export function concat(parts: readonly Value[], givenAxis: number): Value {
+  const first = firstOf(parts);
+  const axis = checkedAxis(givenAxis, first.shape.length);
+  const shape = first.shape.slice();
+  shape[axis] = 0;
+  for (const part of parts) {
+    let fits = part.shape.length === shape.length;
+    for (let i = 0; fits && i < shape.length; i++) fits = i === axis || part.shape[i] === shape[i];
+    if (!fits) refuse(`cannot join [${first.shape.join()}] and [${part.shape.join()}] along axis ${axis}`);
+    if (part.dtype === 'complex64' && first.dtype !== 'complex64') {
+      refuse(`cannot join ${first.dtype} and complex64`);
+    }
+    shape[axis] += part.shape[axis];
+  }
+  return join(parts, shape, axis);
+}
+
+export function stack(parts: readonly Value[], givenAxis: number): Value {
+  const first = firstOf(parts);
+  const axis = checkedAxis(givenAxis, first.shape.length + 1);
+  for (const { shape, dtype } of parts) {
+    if (sameShape(shape, first.shape) && dtype === first.dtype) continue;
+    refuse(
+      'All tensors passed to stack must have matching shapes and dtypes, ' +
+        `not ${first.dtype} [${first.shape.join()}] and ${dtype} [${shape.join()}]`,
+    );
+  }
+  const shape = first.shape.slice();
+  shape.splice(axis, 0, parts.length);
+  return join(parts, shape, axis);
+}
+
+/** `count` parts of `shape`, which divide `axis` equally. */
+function equalParts(x: Value, axis: number, count: number, shape: Shape): Value[] {
+  const [rows, length, inner] = splitAt(x.shape, axis);
+  const width = (length / count) * inner;
+  // One transposition serves all parts if they can share it, or if each would skip through `x`.
+  const transposes = count <= MAX_SHARED_RATIO || width * elementBytes(x) < CACHE_LINE_BYTES;
+  const source = transposes && count > 0 ? strided(x, 0, [count, rows, width], [width, count * width, 1]) : x;
+  const step = transposes ? rows * width : width;
+  const sizes = [rows, width];
+  const strides = [transposes ? width : count * width, 1];
+  const parts = [];
+  for (let i = 0; i < count; i++) parts.push(strided(source, i * step, sizes, strides, shape));
+  return parts;
+}
+
+function withLength(shape: Shape, axis: number, length: number): Shape {
+  const changed = shape.slice();
+  changed[axis] = length;
+  return changed;
+}
+
+/** Into a number of equal parts, or into parts of given lengths, of which one may be -1. */
+export function split(x: Value, parts: number | readonly number[], givenAxis: number): Value[] {
+  const axis = checkedAxis(givenAxis, x.shape.length);
+  const [rows, total, inner] = splitAt(x.shape, axis);
+  if (typeof parts === 'number') {
+    if (!Number.isInteger(parts) || parts < 1 || total % parts !== 0) {
+      refuse(`Number of splits must evenly divide the axis, but ${parts} does not divide ${total}`);
+    }
+    return equalParts(x, axis, parts, withLength(x.shape, axis, total / parts));
+  }
+  const lengths = Array.from(parts);
+  const sum = (): number => lengths.reduce((a, b) => a + b, 0);
+  if (lengths.includes(-1)) lengths[lengths.indexOf(-1)] = total - sum() - 1;
+  if (sum() !== total || !lengths.every((length) => Number.isInteger(length) && length >= 0)) {
+    refuse(`The sum of sizes must match the size of the axis, but [${parts.join()}] cannot make ${total}`);
+  }
+  let end = 0;
+  return lengths.map((length) => {
+    end += length;
+    const shape = withLength(x.shape, axis, length);
+    return strided(x, (end - length) * inner, [rows, length * inner], [total * inner, 1], shape);
+  });
+}
+
+export function unstack(x: Value, givenAxis: number): Value[] {
+  const axis = checkedAxis(givenAxis, x.shape.length);
+  return equalParts(x, axis, x.shape[axis], x.shape.filter((_, i) => i !== axis));
+}

@@ -1,0 +1,44 @@
+/** Picking rows of numeric values by index. */
+import { compute } from '../../backend/compute';
+import { refuse } from '../../backend/errors';
+import { ints, native } from '../../backend/native';
+import { sizeOf, type Shape, type Value } from '../../backend/value';
+import { elementBytes } from '../movement/strided';
+import { checkedAxis, splitAt, type AxisSplit } from '../reduce/axes';
+import { expectIndices, flatIndices } from './indices';
+
+/** Each of the `batches` has its own share of the checked `indices`. */
+function pick(x: Value, [outer, rows, inner]: AxisSplit, indices: Value, batches: number, shape: Shape): Value {
+  const fields = [batches, outer / batches, rows, indices.size / batches, inner * elementBytes(x)];
+  return compute(shape, x.dtype, [x, indices], (out, [from, picks]) => native.gather(from, picks, ints(fields), out));
+}
+
+export function gather(x: Value, indices: Value, givenAxis: number, batchDims = 0): Value {
+  const axis = checkedAxis(givenAxis, x.shape.length);
+  const rank = indices.shape.length;
+  if (!Number.isInteger(batchDims) || Math.abs(batchDims) > rank) {
+    refuse(`Expect batchDims in the range of [-${rank}, ${rank}], but got ${batchDims}`);
+  }
+  const shared = batchDims < 0 ? batchDims + rank : batchDims;
+  if (shared > axis) refuse(`batchDims (${shared}) must be less than or equal to axis (${axis})`);
+  let batches = 1;
+  for (let i = 0; i < shared; batches *= x.shape[i++]) {
+    if (x.shape[i] !== indices.shape[i]) {
+      refuse(`x.shape[${i}]: ${x.shape[i]} should be equal to indices.shape[${i}]: ${indices.shape[i]}`);
+    }
+  }
+  const highest = x.shape[axis] - 1;
+  expectIndices(indices, highest, (index) => `the index value ${index} is not in [0, ${highest}]`);
+  const shape = x.shape.slice(0, axis).concat(indices.shape.slice(shared), x.shape.slice(axis + 1));
+  return pick(x, splitAt(x.shape, axis), indices, batches, shape);
+}
+
+export function gatherNd(x: Value, indices: Value): Value {
+  const depth = indices.shape[indices.shape.length - 1];
+  if (!(depth <= x.shape.length)) {
+    refuse(`indices of shape [${indices.shape.join()}] do not suit a tensor of shape [${x.shape.join()}]`);
+  }
+  const outer = indices.shape.slice(0, -1);
+  const rows = flatIndices(indices, sizeOf(outer), x.shape.slice(0, depth));
+  return pick(x, splitAt(x.shape, 0, depth), rows, 1, outer.concat(x.shape.slice(depth)));
+}
