@@ -11,8 +11,10 @@ import type { Values } from './workloads/workload.ts';
 
 /** Short enough that the machine's speed hardly drifts between two turns. */
 const TURN_MS = 40;
-/** Lets the browser's optimising compilers finish before the first turn that counts. */
-const WARM_UP_MS = 120;
+/** A contest in which either side's spread is above this is run again, and the steadier one kept. */
+const NOISY_SPREAD = 0.2;
+/** The .tflite files hold the same networks, but with their weights rounded differently. */
+const LITERT_TOLERANCE = 0.05;
 const LEAST_ROUNDS = 3;
 /** A run this long is its own warm-up, and one more of it is enough. */
 const SLOW_RUN_MS = 2000;
@@ -25,7 +27,7 @@ const MB = 2 ** 20;
 
 /** One side's samples so far. After a failure it takes no more. */
 class Series {
-  readonly samples: number[] = [];
+  samples: number[] = [];
   readonly figure: Figure = {};
   contestant?: Contestant;
 
@@ -104,15 +106,41 @@ export class Bench {
         const isSlow = performance.now() - begun > SLOW_RUN_MS;
         await this.check(series, outputs);
         if (isSlow) leastRounds = 1;
-        else await series.contestant.turn(WARM_UP_MS);
+        else await series.contestant.turn(this.warmUpMs(series));
       });
     }
+    const first = await this.alternate(both, leastRounds);
+    if (
+      first.noise > NOISY_SPREAD &&
+      (await this.alternate(both, leastRounds)).noise > first.noise
+    ) {
+      both.forEach((series, i) => (series.samples = first.samples[i]));
+    }
+    for (const series of both) await series.contestant?.release();
+  }
+
+  /**
+   * The browser optimises hot code in the background, and meanwhile an engine whose threads wait
+   * for each other can be ten times slower. That lasts longest for a whole network on a new engine.
+   */
+  private warmUpMs({ side, contestant }: Series): number {
+    const share = workloadOf(side.task).kind === 'op' ? 1 / 4 : 1;
+    return this.contestMs * share * (contestant!.isCold ? 5 : 1);
+  }
+
+  /** Gives both sides new samples. */
+  private async alternate(both: Series[], leastRounds: number) {
+    for (const series of both) series.samples = [];
     const end = performance.now() + this.contestMs;
     const goesOn = () => both.some(({ figure }) => !figure.failure) && performance.now() < end;
     for (let round = 0; round < leastRounds || goesOn(); round++) {
       for (const series of both) await series.attempt(() => series.contestant!.turn(TURN_MS));
     }
-    for (const series of both) await series.contestant?.release();
+    const samples = both.map((series) => series.samples);
+    return {
+      samples,
+      noise: Math.max(...samples.map((times) => (times.length ? spread(times) : 0))),
+    };
   }
 
   private async check(
@@ -128,7 +156,8 @@ export class Bench {
     if (!expected) return;
     figure.reference = expected.name;
     figure.difference = largestDifference(expected.outputs, outputs, engine === 'litert');
-    figure.matched = figure.difference.relative <= workloadOf(task).tolerance;
+    const tolerance = engine === 'litert' ? LITERT_TOLERANCE : workloadOf(task).tolerance;
+    figure.matched = figure.difference.relative <= tolerance;
   }
 
   /** Gives each sample an engine that has never run, with no other engine alive. */

@@ -8,6 +8,14 @@ const fileName = (path: string): string => path.split(/[\\/]/).at(-1)!;
 export const isGraphModel = ({ modelTopology }: io.ModelArtifacts): boolean =>
   Array.isArray((modelTopology as { node?: unknown }).node);
 
+type WeightGroup = io.WeightsManifestConfig[0];
+
+const isWeightGroup = (group?: Partial<WeightGroup>): boolean =>
+  Array.isArray(group?.paths) &&
+  group.paths.every((path) => typeof path === 'string') &&
+  Array.isArray(group.weights) &&
+  group.weights.every((weight) => Array.isArray(weight?.shape));
+
 async function parseModelJson(file: File): Promise<io.ModelJSON> {
   let json: Partial<io.ModelJSON> | null;
   try {
@@ -18,7 +26,11 @@ async function parseModelJson(file: File): Promise<io.ModelJSON> {
   if (!json?.modelTopology) {
     throw new Error(`${file.name} is not a TensorFlow.js model: it has no "modelTopology".`);
   }
-  return json as io.ModelJSON;
+  const groups = json.weightsManifest ?? [];
+  if (!Array.isArray(groups) || !groups.every(isWeightGroup)) {
+    throw new Error(`${file.name} has a malformed "weightsManifest".`);
+  }
+  return { ...json, weightsManifest: groups } as io.ModelJSON;
 }
 
 /** The model among the JSON files: a model's folder often holds labels or metadata too. */
@@ -45,7 +57,7 @@ function leastBytes({ shape, dtype, quantization }: io.WeightsManifestEntry): nu
   return sizeOf(shape) * (widths[quantization?.dtype ?? dtype] ?? 4);
 }
 
-function weightFiles({ paths, weights }: io.WeightsManifestConfig[0], files: File[]): File[] {
+function weightFiles({ paths, weights }: WeightGroup, files: File[]): File[] {
   const names = paths.map(fileName);
   const missing = names.filter((name) => !files.some((file) => file.name === name));
   if (missing.length) {
@@ -65,7 +77,7 @@ function weightFiles({ paths, weights }: io.WeightsManifestConfig[0], files: Fil
 export async function readModelFiles(
   files: File[],
 ): Promise<{ name: string; artifacts: io.ModelArtifacts }> {
-  const [file, { weightsManifest = [], ...rest }] = await findModelJson(files);
+  const [file, { weightsManifest, ...rest }] = await findModelJson(files);
   const shards = weightsManifest.flatMap((group) => weightFiles(group, files));
   const weightSpecs = weightsManifest.flatMap((group) => group.weights);
   const weightData = await new Blob(shards).arrayBuffer();

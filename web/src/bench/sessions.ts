@@ -22,6 +22,8 @@ interface Session {
 /** A task that is loaded into an engine. */
 export interface Contestant {
   description: string;
+  /** Its engine has run nothing before, so none of its code is optimised yet. */
+  isCold: boolean;
   /** The mean milliseconds of a run, over a turn of `duration` milliseconds. */
   turn(duration: number): Promise<number>;
   outputs(): Promise<Values[] | undefined>;
@@ -30,8 +32,8 @@ export interface Contestant {
   release(): Promise<void>;
 }
 
-/** How long an engine's threads go on spinning after their work, which would slow the next turn. */
-const SPIN_MS: Partial<Record<EngineName, number>> = { lanes: 2, wasm: 20, litert: 20, ort: 20 };
+/** How long an engine's threads spin after their work, as seen in its process's CPU time. */
+const SPIN_MS: Partial<Record<EngineName, number>> = { lanes: 2, wasm: 10, litert: 10, ort: 40 };
 
 export class Sessions {
   private readonly workers = new Set<RemoteWorker<WorkerApi>>();
@@ -84,6 +86,7 @@ export class Sessions {
     const spinMs = side.threads > 1 && SPIN_MS[side.engine];
     return {
       description,
+      isCold: id === 0,
       async turn(duration) {
         const ms = await worker.call((api) => api.turn(id, duration));
         if (spinMs) await pause(spinMs);

@@ -20,6 +20,7 @@ async function load(threads: number): Promise<void> {
   const script = await (await fetchFromSite(SCRIPT)).text();
   Object.assign(self, {
     // It loads its script through importScripts, which a module worker does not have.
+    // eslint-disable-next-line no-eval
     importScripts: () => void (0, eval)(script),
     Module: {
       mainScriptUrlOrBlob: siteUrl(SCRIPT),

@@ -43,7 +43,7 @@ export function ratioChart(canvas: HTMLCanvasElement): (results: Result[]) => vo
       });
     },
   };
-  const x = axis("The peer's figure over that of lanes");
+  const x = axis('How many times better lanes is');
   const y = axis();
   const chart = new Chart(canvas, {
     type: 'bar',

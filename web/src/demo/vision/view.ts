@@ -9,9 +9,9 @@ import { runOn } from '../workers.ts';
 import { frameOf, showDetection, showFrame, type Frame } from './picture.ts';
 
 /** A still picture is timed this often, the first runs being slow while the code is optimised. */
-const ROUNDS = 25;
+const ROUNDS = 50;
 /** Lets one backend's threads stop spinning before the other is timed. */
-const REST_MS = 20;
+const REST_MS = 10;
 
 async function readImage(file: File): Promise<Frame> {
   const image = element('img', { src: URL.createObjectURL(file) });
