@@ -1,27 +1,17 @@
-import { env, registerBackend } from '@tensorflow/tfjs-core';
+/** The package's entry. Importing it registers the backend. */
+import type { KernelBackend } from '@tensorflow/tfjs-core';
 import { LanesBackend } from './backend/backend';
-import { attach, native } from './backend/native';
-import { registerKernels } from './backend/register';
-import { kernels } from './kernels';
-import { load, state } from './loader/load';
+import { registerBackends } from './tfjs/backends';
 
-env().registerFlag('LANES_MAX_BINARY', () => 'relaxed-threads');
-env().registerFlag('LANES_DEFER', () => true);
-env().registerFlag('LANES_PROFILE', () => false);
+export { getDiagnostics, type Diagnostics } from './loader/diagnostics';
+export { getThreadsCount, setThreadsCount } from './loader/threads';
+export { setWasmPath, setWasmPaths } from './tfjs/paths';
 
-registerKernels('lanes', kernels);
-registerBackend(
-  'lanes',
-  async () => {
-    attach(await load(env().getString('LANES_MAX_BINARY')));
-    return new LanesBackend();
-  },
-  2,
-);
+/** The class of `tf.backend()`, for `instanceof`. TensorFlow.js makes the instances. */
+export const BackendWasm: abstract new () => KernelBackend = LanesBackend;
+export type BackendWasm = KernelBackend;
 
-export function setThreadsCount(count: number): void {
-  if (state.binary !== null) native.limitThreads(count);
-  state.threads = state.binary === null ? count : Math.min(count, state.threads);
-}
-export const getThreadsCount = (): number => state.threads;
-export const getDiagnostics = (): typeof state => ({ ...state });
+/** The version of this package. */
+export const version_wasm: string = PACKAGE_VERSION;
+
+registerBackends();

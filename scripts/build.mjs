@@ -1,43 +1,52 @@
-// Usage: node scripts/build.mjs [variant...] [--quick] [--types] [--js]
-import { spawnSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+/**
+ * Builds the package into dist/.
+ *
+ *     node scripts/build.mjs [variant...] [--quick] [--types] [--js]
+ *
+ * A variant is a binary's name (the default is all five), or `sanitized`, which goes to
+ * build/sanitized/dist in the place of `simd`.
+ *   --quick  links without wasm-opt, and does not minify
+ *   --types  also writes the bindings' types to build/lanes.d.ts, for tsc and editors
+ *   --js     only bundles, with the binaries of the last build
+ * Only a build of all five without --quick makes every entry point and their types.
+ */
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { build } from 'esbuild';
+import { installPackages } from './lib/install.mjs';
+import { BINARIES, buildId, compileVariant, publishBinary } from './lib/native.mjs';
+import { fail, root, step } from './lib/run.mjs';
 import { toolchain } from './lib/toolchain.mjs';
 
-const env = await toolchain();
-const flag = { type: 'boolean', default: false };
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { quick: flag, types: flag, js: flag } });
-const variants = positionals.length ? positionals : ['scalar', 'simd', 'relaxed', 'simd-threads', 'relaxed-threads'];
-const run = (command, ...args) => { if (spawnSync(command, args, { env, stdio: 'inherit' }).status !== 0) process.exit(1); };
-const sanitized = variants.includes('sanitized');
-const outdir = sanitized ? 'build/sanitized/dist' : 'dist';
-mkdirSync(outdir, { recursive: true });
+const flag = /** @type {const} */ ({ type: 'boolean', default: false });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { quick: flag, types: flag, js: flag },
+});
+const variants = positionals.length > 0 ? [...new Set(positionals)] : BINARIES;
+const sanitized = variants.join() === 'sanitized';
+if (!sanitized && !variants.every((variant) => BINARIES.includes(variant))) {
+  fail(`Name any of ${BINARIES.join(', ')}; or sanitized alone.`);
+}
+const complete = !values.quick && variants.length === BINARIES.length;
+const announce = values.quick ? () => {} : step;
 
-const glue = {};
-for (const variant of variants) {
-  const dir = `build/${variant}`;
-  const options = { LANES_VARIANT: variant, LANES_QUICK_LINK: values.quick, LANES_EMIT_TYPES: values.types };
-  const cache = existsSync(`${dir}/build.ninja`) ? readFileSync(`${dir}/CMakeCache.txt`, 'utf8') : '';
-  if (!values.js) {
-    if (!Object.entries(options).every(([name, value]) => new RegExp(`^${name}:\\w+=${value}$`, 'm').test(cache))) {
-      run('emcmake', 'cmake', '-S.', `-B${dir}`, '-GNinja', '--log-level=WARNING', ...Object.entries(options).map(([name, value]) => `-D${name}=${value}`));
-    }
-    run('ninja', '--quiet', '-j2', '-C', dir);
+await installPackages('.');
+if (!values.js) {
+  const env = await toolchain();
+  for (const [index, variant] of variants.entries()) {
+    announce(`Building ${variant} (${index + 1} of ${variants.length})`);
+    const types = index === 0 && (values.types || complete);
+    await compileVariant(variant, { quick: values.quick, types }, env);
   }
-  if (values.types) copyFileSync(`${dir}/lanes.d.ts`, 'build/lanes.d.ts');
-  copyFileSync(`${dir}/lanes.wasm`, `${outdir}/lanes-${sanitized ? 'simd' : variant}.wasm`);
-  glue[variant.endsWith('threads') ? 'threaded' : 'single'] = `${dir}/lanes.js`;
 }
 
-const gluePlugin = {
-  name: 'glue',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^#glue\// }, ({ path }) => ({ path: path.slice(6), namespace: 'glue' }));
-    bundler.onLoad({ filter: /./, namespace: 'glue' }, ({ path }) => {
-      const file = glue[path] ?? [`build/${path === 'single' ? 'simd' : 'relaxed-threads'}/lanes.js`].find(existsSync);
-      return { contents: file ? readFileSync(file, 'utf8') : 'export default null' };
-    });
-  },
-};
-await build({ entryPoints: { index: 'js/index.ts', 'lanes-worker': 'js/loader/worker.ts', ...(existsSync('js/arrays/index.ts') && { arrays: 'js/arrays/index.ts' }) }, splitting: true, outdir, bundle: true, format: 'esm', target: 'es2020', external: ['@tensorflow/tfjs-core', 'node:*'], plugins: [gluePlugin], logLevel: 'warning' });
+announce('Bundling');
+const outdir = join(root, sanitized ? 'build/sanitized/dist' : 'dist');
+if (complete) rmSync(outdir, { recursive: true, force: true });
+mkdirSync(outdir, { recursive: true });
+const id = buildId();
+for (const variant of variants) publishBinary(variant, outdir, id);
+// Imported late, as it needs the packages.
+const { bundleAll } = await import('./lib/bundle.mjs');
+await bundleAll({ outdir, variants, id, minify: !values.quick && !sanitized, complete });

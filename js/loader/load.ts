@@ -1,42 +1,117 @@
-/** Loads the one instance of this realm. */
-import createSingleGlue from '#glue/single';
-import createThreadedGlue from '#glue/threaded';
-import type { Instance } from './instance';
+/** Chooses the binary and where it comes from, and falls back when threads cannot be had. */
+import {
+  FASTEST,
+  fastestDespite,
+  fileOf,
+  isThreaded,
+  WORKER_FILE,
+  type FileName,
+  type Obstacles,
+} from './binaries';
+import { compile, type Compiled } from './compile';
+import { causeOf, NoThreadsError } from './errors';
+import { createHeap, instantiate } from './instantiate';
+import { ownLocation } from './locate';
+import { platformObstacles } from './platform';
+import { loadThreaded, type PoolPlan } from './pool';
+import { realm, type BinarySource, type Fetch, type Loaded } from './realm';
+import { defaultThreads } from './threads';
 
-export const state = { binary: null as string | null, threads: 0, error: null, reasons: [] };
-const isNode = typeof process === 'object' && typeof process.versions?.node === 'string';
-const nodeImport = (name: string) => import(/* @vite-ignore */ 'node:' + name);
-let loading: Promise<Instance> | undefined;
+const threadsWanted = (): number => realm.threadsAsked ?? defaultThreads();
 
-async function start(binary: string): Promise<Instance> {
-  const url = new URL(`./lanes-${binary}.wasm`, import.meta.url);
-  const module = isNode
-    ? await WebAssembly.compile((await nodeImport('fs')).readFileSync(url))
-    : await WebAssembly.compileStreaming(fetch(url));
-  const shared = binary.endsWith('threads');
-  let memory = new WebAssembly.Memory({ initial: 32, maximum: 65536, shared });
-  const workerUrl = new URL('./lanes-worker.js', import.meta.url);
-  const NodeWorker = isNode ? (await nodeImport('worker_threads')).Worker : null;
-  const native = await (shared ? createThreadedGlue : createSingleGlue)({
-    wasmMemory: memory,
-    instantiateWasm(imports: WebAssembly.Imports, done: (instance: object) => void) {
-      void WebAssembly.instantiate(module, imports).then((instance) => {
-        memory = (instance.exports.memory as WebAssembly.Memory | undefined) ?? memory;
-        done(instance);
-      });
-    },
-    onThreadCreated(thread: object) {
-      const worker = isNode ? new NodeWorker(workerUrl, { execArgv: [] }) : new Worker(workerUrl);
-      worker.postMessage({ module, memory, ...thread });
-      worker.unref?.();
-    },
-  });
-  state.binary = binary;
-  state.threads = shared ? state.threads || 2 : 1;
-  for (let i = 1; i < state.threads; i++) native.startWorker();
-  return { native, memory };
+function userLocation(file: FileName): string | undefined {
+  const { paths } = realm;
+  return typeof paths === 'string' ? paths + file : paths?.[file];
 }
 
-export function load(binary: string): Promise<Instance> {
-  return (loading ??= start(binary));
+/** What the platform lacks comes first: a flag that has been read only repeats it. */
+function findObstacles(): Obstacles {
+  const [platform, flags] = [platformObstacles(), realm.flagObstacles?.()];
+  return {
+    simd: platform.simd ?? flags?.simd,
+    relaxed: platform.relaxed ?? flags?.relaxed,
+    threads: platform.threads ?? flags?.threads,
+  };
+}
+
+function poolPlan(threads: number, mayRunAlone: boolean, inUserFolder: boolean): PoolPlan {
+  const theirs = inUserFolder ? userLocation(WORKER_FILE) : undefined;
+  const locations = [...(theirs === undefined ? [] : [theirs]), ownLocation(WORKER_FILE)];
+  return { threads, locations, mayRunAlone };
+}
+
+async function loadSingle(compiled: Compiled): Promise<Loaded> {
+  const { memory, reasons } = createHeap(false);
+  const instance = await instantiate(compiled, memory);
+  return { instance, binary: compiled.binary, threads: 1, reasons };
+}
+
+function explained(loaded: Loaded, reasons: (string | undefined)[]): Loaded {
+  loaded.reasons.unshift(...new Set(reasons.filter((reason) => reason !== undefined)));
+  return loaded;
+}
+
+async function loadFastest(obstacles: Obstacles, inUserFolder: boolean): Promise<Loaded> {
+  const binary = fastestDespite(obstacles);
+  const theirs = inUserFolder ? userLocation(fileOf(binary)) : undefined;
+  const fetchBinary = (): Promise<Compiled> =>
+    theirs === undefined
+      ? compile(ownLocation(fileOf(binary)), undefined, binary)
+      : compile(theirs, realm.fetch, binary);
+  try {
+    const loaded = isThreaded(binary)
+      ? await loadThreaded(fetchBinary, poolPlan(threadsWanted(), threadsWanted() === 1, inUserFolder))
+      : await loadSingle(await fetchBinary());
+    return explained(loaded, Object.values(obstacles));
+  } catch (error) {
+    if (!(error instanceof NoThreadsError)) throw error;
+    return loadFastest({ ...obstacles, threads: error.message }, inUserFolder);
+  }
+}
+
+/** Loads this binary and no other. `why` is the reason for that. */
+async function loadOnly(
+  source: BinarySource,
+  obstacles: Obstacles,
+  why: string,
+  customFetch?: Fetch,
+): Promise<Loaded> {
+  const compiled = await compile(source, customFetch);
+  const plan = poolPlan(obstacles.threads ? 1 : threadsWanted(), true, true);
+  const loaded = isThreaded(compiled.binary)
+    ? await loadThreaded(() => Promise.resolve(compiled), plan)
+    : await loadSingle(compiled);
+  return explained(loaded, [compiled.binary === FASTEST ? undefined : why, obstacles.threads]);
+}
+
+async function loadOwn(obstacles: Obstacles): Promise<Loaded> {
+  if (!realm.embedded) return loadFastest(obstacles, false);
+  const why =
+    'The inline entry carries only the simd binary. For the others, serve the files ' +
+    'dist/lanes-* and give their folder to setWasmPaths().';
+  if (obstacles.simd) throw new Error(`${obstacles.simd} ${why}`);
+  return loadOnly(await realm.embedded(), obstacles, why);
+}
+
+export async function load(): Promise<Loaded> {
+  if (typeof WebAssembly !== 'object') {
+    throw new Error('This engine has no WebAssembly, or has it turned off. Use the cpu backend.');
+  }
+  const obstacles = findObstacles();
+  if (realm.supplied !== undefined) {
+    const why = 'setWasmPath supplied the binary, so no other was tried.';
+    return loadOnly(realm.supplied, obstacles, why, realm.fetch);
+  }
+  if (realm.paths === undefined) return loadOwn(obstacles);
+  try {
+    return await loadFastest(obstacles, true);
+  } catch (theirs) {
+    const loaded = await loadOwn(obstacles).catch((ours: unknown) => {
+      throw new Error(`${causeOf(theirs)}.\n${causeOf(ours)}.`);
+    });
+    console.warn(
+      `tfjs-backend-lanes used its own files, not those given to setWasmPaths. ${causeOf(theirs)}.`,
+    );
+    return loaded;
+  }
 }

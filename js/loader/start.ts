@@ -1,9 +1,26 @@
 import { attach } from '../backend/native';
-import { load, state } from './load';
+import { causeOf } from './errors';
+import { load } from './load';
+import { realm, type Loaded } from './realm';
+import { applyThreadLimit } from './threads';
 
-const isNode20 = typeof process === 'object' && parseInt(process.versions.node) < 21;
+async function loadAndRecord(): Promise<Loaded> {
+  try {
+    realm.loaded = await load();
+    realm.error = undefined;
+    // setThreadsCount may have been called while the workers started.
+    applyThreadLimit();
+    return realm.loaded;
+  } catch (cause) {
+    // The next start tries again, perhaps with other settings.
+    realm.loading = undefined;
+    realm.error = `${causeOf(cause)}.`;
+    // tfjs prints the stack, which in Firefox and Safari lacks the message.
+    throw Object.assign(new Error(realm.error), { stack: realm.error });
+  }
+}
 
 /** Loads the one instance of this realm, if nobody has, and makes it the one that kernels use. */
 export async function start(): Promise<void> {
-  attach(await load(state.binary ?? (isNode20 ? 'simd-threads' : 'relaxed-threads')));
+  attach((await (realm.loading ??= loadAndRecord())).instance);
 }

@@ -1,7 +1,7 @@
 /** Finds or installs the pinned C++ tools, outside the checkout so that clones share them. */
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { attempt, fail, outputOf, root, run, step } from './run.mjs';
 
 // Exactly this version: cc/runtime/thread_start.js replaces parts of its library.
@@ -49,7 +49,8 @@ async function fromCondaForge(prefix, packages) {
 function environment(folders, variables) {
   // Emscripten runs tsc to write the types of the bindings.
   const PATH = [...folders, join(root, 'node_modules/.bin'), process.env.PATH].join(delimiter);
-  return { ...process.env, PATH, ...variables };
+  // With EM_COMPILER_WRAPPER=ccache, this lets clones share their objects.
+  return { ...process.env, PATH, CCACHE_BASEDIR: resolve(root), ...variables };
 }
 
 const hasBuildTools = () => isInstalled('cmake') && ['ninja', 'make'].some(isInstalled);

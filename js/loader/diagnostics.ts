@@ -1,0 +1,26 @@
+import { realm } from './realm';
+import { defaultThreads } from './threads';
+
+export interface Diagnostics {
+  /** The binary in use; null before the start, and after a failed one. */
+  binary: 'scalar' | 'simd' | 'relaxed' | 'simd-threads' | 'relaxed-threads' | null;
+  /** The threads at work, the caller's included; 0 while `binary` is null. */
+  threads: number;
+  /** Why the last start failed, with the cure. */
+  error: string | null;
+  /** Why anything faster was not available. */
+  reasons: string[];
+}
+
+/** What runs, and why nothing faster does. */
+export function getDiagnostics(): Diagnostics {
+  const { loaded, error, threadsAsked = Infinity } = realm;
+  const isHeldBack = loaded?.threads === threadsAsked && threadsAsked < defaultThreads();
+  const heldBack = isHeldBack ? [`setThreadsCount limits the threads to ${threadsAsked}.`] : [];
+  return {
+    binary: loaded?.binary ?? null,
+    threads: loaded?.threads ?? 0,
+    error: error ?? null,
+    reasons: [...(loaded?.reasons ?? []), ...heldBack],
+  };
+}

@@ -1,0 +1,67 @@
+/** What the engine and its host can do. */
+import type * as fs from 'node:fs';
+import type * as os from 'node:os';
+import type * as url from 'node:url';
+import type * as workerThreads from 'node:worker_threads';
+import type { Obstacles } from './binaries';
+
+interface NodeModules {
+  fs: typeof fs;
+  os: typeof os;
+  url: typeof url;
+  worker_threads: typeof workerThreads;
+}
+
+/** A Node module, or undefined elsewhere. Not an import, which a bundler would try to follow. */
+export function nodeModule<Name extends keyof NodeModules>(name: Name): NodeModules[Name] | undefined {
+  return globalThis.process?.getBuiltinModule?.(name) as NodeModules[Name] | undefined;
+}
+
+/** Node's worker threads, unless this is an Electron page, which has Node but cannot start them. */
+export function nodeThreads(): typeof workerThreads | undefined {
+  return 'WorkerGlobalScope' in globalThis || ('document' in globalThis && 'Worker' in globalThis)
+    ? undefined
+    : nodeModule('worker_threads');
+}
+
+export function coreCount(): number {
+  return globalThis.navigator?.hardwareConcurrency ?? nodeModule('os')?.availableParallelism() ?? 1;
+}
+
+/** Whether the engine accepts a function that applies a SIMD opcode to a vector of zeros. */
+function acceptsSimd(...opcode: number[]): boolean {
+  const [noLocals, i32Const, simdPrefix, splat, drop, end] = [0, 0x41, 0xfd, 0x0f, 0x1a, 0x0b];
+  const body = [noLocals, i32Const, 0, simdPrefix, splat, simdPrefix, ...opcode, drop, end];
+  const header = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+  const typeAndFunctionSections = [1, 4, 1, 0x60, 0, 0, 3, 2, 1, 0];
+  const codeSection = [10, body.length + 2, 1, body.length, ...body];
+  const module = Uint8Array.from([...header, ...typeAndFunctionSections, ...codeSection]);
+  return globalThis.WebAssembly?.validate(module) ?? false;
+}
+
+const I8X16_POPCNT = [0x62];
+const I32X4_RELAXED_TRUNC = [0x81, 0x02];
+
+function obstacleToThreads(): string | undefined {
+  if (typeof SharedArrayBuffer === 'undefined') {
+    return globalThis.crossOriginIsolated === false
+      ? 'The page is not cross-origin isolated, so it has no threads. Serve it over HTTPS or from ' +
+          'localhost with the headers "Cross-Origin-Opener-Policy: same-origin" and ' +
+          '"Cross-Origin-Embedder-Policy: require-corp".'
+      : 'This engine has no SharedArrayBuffer, which threads need.';
+  }
+  if (typeof Worker === 'undefined' && !nodeThreads()) {
+    return 'There is no Worker here, as in a service worker, so there are no threads.';
+  }
+  return undefined;
+}
+
+export function platformObstacles(): Obstacles {
+  return {
+    simd: acceptsSimd(...I8X16_POPCNT) ? undefined : 'This engine has no WebAssembly SIMD.',
+    relaxed: acceptsSimd(...I32X4_RELAXED_TRUNC)
+      ? undefined
+      : 'This engine has no relaxed SIMD, which brings fused multiply-add.',
+    threads: obstacleToThreads(),
+  };
+}

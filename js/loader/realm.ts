@@ -1,0 +1,42 @@
+/**
+ * The loader's state. Every entry point is a bundle of its own, and a program may hold several, or
+ * one both by `import` and by `require`. They meet here, to share one heap and one pool.
+ */
+import type { Binary, FileName, Obstacles } from './binaries';
+import type { Instance } from './instance';
+
+/** A URL or a file's path, the bytes of a binary, or a compiled one. */
+export type BinarySource = string | ArrayBuffer | ArrayBufferView | WebAssembly.Module;
+
+export type Fetch = (url: string) => Promise<Response>;
+
+export interface Loaded {
+  readonly instance: Instance;
+  readonly binary: Binary;
+  threads: number;
+  readonly reasons: string[];
+}
+
+interface Realm {
+  /** The number of threads that the user asked for. */
+  threadsAsked?: number;
+  /** The one binary that the user supplied. */
+  supplied?: BinarySource;
+  /** The user's folder for our files, or their URLs by name. */
+  paths?: string | Partial<Record<FileName, string>>;
+  /** Fetches `supplied` and `paths` in place of the global `fetch`. */
+  fetch?: Fetch;
+  /** The binary that the inline entry carries. */
+  embedded?: () => Promise<ArrayBuffer>;
+  /** The features that tfjs's flags rule out. */
+  flagObstacles?: () => Obstacles;
+
+  loading?: Promise<Loaded>;
+  loaded?: Loaded;
+  /** Why the last start failed. */
+  error?: string;
+}
+
+const key = Symbol.for(`tfjs-backend-lanes ${BUILD_ID}`);
+
+export const realm: Realm = ((globalThis as Record<symbol, Realm | undefined>)[key] ??= {});

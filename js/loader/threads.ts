@@ -1,0 +1,37 @@
+/** The number of threads. */
+import { coreCount } from './platform';
+import { realm } from './realm';
+
+/** `kMaxThreads` in cc/runtime/thread_pool.h. */
+const MAX_THREADS = 64;
+const MAX_DEFAULT_THREADS = 8;
+
+export const defaultThreads = (): number => Math.min(coreCount(), MAX_DEFAULT_THREADS);
+
+/** Retires the running threads beyond those asked for. */
+export function applyThreadLimit(): void {
+  const { loaded, threadsAsked = Infinity } = realm;
+  if (!loaded || threadsAsked >= loaded.threads) return;
+  loaded.instance.native.limitThreads(threadsAsked);
+  loaded.threads = threadsAsked;
+}
+
+/**
+ * Sets the number of threads, the caller's included. After the start it can only lower it. The
+ * default, or -1, is the number of cores, at most 8.
+ */
+export function setThreadsCount(count: number): void {
+  if (count !== -1 && !(Number.isFinite(count) && count > 0)) {
+    throw new RangeError(`setThreadsCount: expected a positive number or -1, not ${String(count)}`);
+  }
+  // Programs pass such things as half the cores.
+  const whole = Math.min(Math.max(Math.floor(count), 1), MAX_THREADS);
+  realm.threadsAsked = count === -1 ? undefined : whole;
+  applyThreadLimit();
+}
+
+/** The number of threads at work, the caller's included. Throws before the backend has started. */
+export function getThreadsCount(): number {
+  if (realm.loaded) return realm.loaded.threads;
+  throw new Error("WASM backend not initialized. Call `await tf.setBackend('lanes')` first.");
+}

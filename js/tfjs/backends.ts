@@ -1,0 +1,41 @@
+/** Registers the backend as `lanes`, and as `wasm` if that name is free. */
+import { findBackendFactory, registerBackend, type KernelBackend } from '@tensorflow/tfjs-core';
+import { LanesBackend } from '../backend/backend';
+import { registerKernels } from '../backend/register';
+import { kernels } from '../kernels';
+import { start } from '../loader/start';
+import { registerFlags } from './flags';
+
+/** The old package's: above `cpu`, and equal to `webgl`. Among equals tfjs takes the first. */
+const PRIORITY = 2;
+
+async function createBackend(): Promise<KernelBackend> {
+  await start();
+  return new LanesBackend();
+}
+
+/**
+ * tfjs keeps a name's first factory but a kernel's last registration, so the old package, if
+ * imported after this one, has put its kernels under our factory.
+ */
+async function createAsWasm(): Promise<KernelBackend> {
+  const backend = await createBackend();
+  registerKernels('wasm', kernels);
+  return backend;
+}
+
+const isFree = (name: string): boolean => findBackendFactory(name) === null;
+
+export function registerBackends(): void {
+  // Another copy of this package came first.
+  if (!isFree('lanes')) return;
+  const standsInForOld = isFree('wasm');
+  registerFlags(standsInForOld);
+  // First, so that tf.ready() picks the name that existing programs check for.
+  if (standsInForOld) {
+    registerKernels('wasm', kernels);
+    registerBackend('wasm', createAsWasm, PRIORITY);
+  }
+  registerKernels('lanes', kernels);
+  registerBackend('lanes', createBackend, PRIORITY);
+}

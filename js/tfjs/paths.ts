@@ -1,0 +1,70 @@
+/** Lets the user say where the binaries are, by the old package's two functions. */
+import { util } from '@tensorflow/tfjs-core';
+import { BINARIES, fileOf, WORKER_FILE } from '../loader/binaries';
+import { isOldFileName, isOldLocation } from '../loader/locate';
+import { realm } from '../loader/realm';
+
+const FILE_NAMES: readonly string[] = [...BINARIES.map(fileOf), WORKER_FILE];
+
+const platformFetch = (url: string): Promise<Response> =>
+  util.fetch(url, { credentials: 'same-origin' });
+
+const isLocation = (value: unknown): value is string | URL =>
+  (typeof value === 'string' && value !== '') || value instanceof URL;
+
+const classOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);
+
+/**
+ * Supplies the one binary to use: its URL or path, its bytes, or a compiled module. Call it before
+ * the start. The location of a binary of `@tensorflow/tfjs-backend-wasm` is ignored.
+ * @param usePlatformFetch Fetch with `tf.util.fetch` rather than the global `fetch`.
+ */
+export function setWasmPath(
+  binary: string | URL | ArrayBuffer | ArrayBufferView | WebAssembly.Module,
+  usePlatformFetch = false,
+): void {
+  if (isLocation(binary)) {
+    if (isOldLocation(String(binary))) return;
+    realm.supplied = String(binary);
+  } else if (ArrayBuffer.isView(binary) || /^(ArrayBuffer|WebAssembly\.Module)$/.test(classOf(binary))) {
+    realm.supplied = binary;
+  } else {
+    throw new TypeError(`setWasmPath: expected a URL, bytes or a WebAssembly.Module, not ${classOf(binary)}`);
+  }
+  realm.fetch = usePlatformFetch ? platformFetch : undefined;
+}
+
+function ownEntries(fileMap: Record<string, unknown>): Record<string, string> | undefined {
+  const entries = Object.entries(fileMap).filter(([name]) => !isOldFileName(name));
+  for (const [name, location] of entries) {
+    if (!FILE_NAMES.includes(name)) {
+      throw new TypeError(`setWasmPaths: ${name} is not one of ${FILE_NAMES.join(', ')}`);
+    }
+    if (!isLocation(location)) throw new TypeError(`setWasmPaths: ${name} needs a URL`);
+  }
+  const usable = entries
+    .map(([name, location]) => [name, String(location)])
+    .filter(([, location]) => !isOldLocation(location));
+  return usable.length > 0 ? (Object.fromEntries(usable) as Record<string, string>) : undefined;
+}
+
+/**
+ * Says where the files `dist/lanes-*` are served: a prefix such as `'/wasm/'`, or their URLs by
+ * file name. Call it before the start. If the binary is not there, the package's own is used, with
+ * a warning. Locations of `@tensorflow/tfjs-backend-wasm`'s binaries are ignored.
+ * @param usePlatformFetch Fetch with `tf.util.fetch` rather than the global `fetch`.
+ */
+export function setWasmPaths(
+  prefixOrFileMap: string | URL | Record<string, string | URL | undefined>,
+  usePlatformFetch = false,
+): void {
+  if (typeof prefixOrFileMap === 'string' || prefixOrFileMap instanceof URL) {
+    const prefix = String(prefixOrFileMap);
+    realm.paths = isOldLocation(prefix) ? undefined : prefix;
+  } else if (classOf(prefixOrFileMap) === 'Object') {
+    realm.paths = ownEntries(prefixOrFileMap);
+  } else {
+    throw new TypeError(`setWasmPaths: expected a prefix or a map of files, not ${classOf(prefixOrFileMap)}`);
+  }
+  realm.fetch = usePlatformFetch ? platformFetch : undefined;
+}

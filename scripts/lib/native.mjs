@@ -1,0 +1,88 @@
+/** Builds the binaries with CMake and Emscripten, each variant in a folder of its own. */
+import { createHash } from 'node:crypto';
+import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { fail, outputOf, root, run } from './run.mjs';
+
+export const BINARIES = ['scalar', 'simd', 'relaxed', 'simd-threads', 'relaxed-threads'];
+
+/** @type {string} */
+export const version = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).version;
+
+/** @param {string} variant */
+const folderOf = (variant) => join(root, 'build', variant);
+
+/** Names the C++ that the binaries are built from, so that the loader can refuse a stale one. */
+export function buildId() {
+  const sources = readdirSync(join(root, 'cc'), { recursive: true, encoding: 'utf8' })
+    .filter((file) => /\.(cc|h|js)$/.test(file))
+    .map((file) => join('cc', file));
+  const hash = createHash('sha256');
+  for (const file of ['CMakeLists.txt', ...sources.sort()]) hash.update(readFileSync(join(root, file)));
+  return `${version}+${hash.digest('hex').slice(0, 8)}`;
+}
+
+/**
+ * @param {string} variant
+ * @param {{ quick: boolean, types: boolean }} options
+ * @param {NodeJS.ProcessEnv} env from `toolchain()`
+ */
+export async function compileVariant(variant, { quick, types }, env) {
+  const folder = folderOf(variant);
+  const settings = { LANES_VARIANT: variant, LANES_QUICK_LINK: quick, LANES_EMIT_TYPES: types };
+  const usesNinja = outputOf('ninja', ['--version'], { env }) !== null;
+  const isGenerated = existsSync(join(folder, usesNinja ? 'build.ninja' : 'Makefile'));
+  const cache = isGenerated ? readFileSync(join(folder, 'CMakeCache.txt'), 'utf8') : '';
+  const entries = Object.entries(settings);
+  if (!entries.every(([name, value]) => new RegExp(`^${name}:\\w+=${value}$`, 'm').test(cache))) {
+    const generator = usesNinja ? 'Ninja' : 'Unix Makefiles';
+    const definitions = entries.map(([name, value]) => `-D${name}=${value}`);
+    const args = ['cmake', '-S.', '-B', folder, '-G', generator, '--log-level=WARNING'];
+    await run('emcmake', [...args, ...definitions], { env });
+  }
+  const quiet = quick && usesNinja ? ['--', '--quiet'] : [];
+  await run('cmake', ['--build', folder, `-j${availableParallelism()}`, ...quiet], { env });
+  if (types) copyFileSync(join(folder, 'lanes.d.ts'), join(root, 'build/lanes.d.ts'));
+}
+
+/**
+ * Copies a variant's binary to `outdir`, with a custom section that js/loader/compile.ts reads.
+ * @param {string} variant
+ * @param {string} outdir
+ * @param {string} id from `buildId()`
+ */
+export function publishBinary(variant, outdir, id) {
+  const source = join(folderOf(variant), 'lanes.wasm');
+  if (!existsSync(source)) fail(`The ${variant} variant has not been built. Leave out --js.`);
+  const binary = variant === 'sanitized' ? 'simd' : variant;
+  // A length below 128 takes one byte.
+  const sized = (/** @type {Buffer} */ bytes) => Buffer.concat([Buffer.of(bytes.length), bytes]);
+  const content = Buffer.concat([sized(Buffer.from('lanes')), Buffer.from(`${id} ${binary}`)]);
+  const stamped = Buffer.concat([readFileSync(source), Buffer.of(0), sized(content)]);
+  writeFileSync(join(outdir, `lanes-${binary}.wasm`), stamped);
+}
+
+/**
+ * Emscripten's JavaScript for the threaded binaries, or for the others, as an ES module. One glue
+ * serves them all, so those of `variants` must agree. If there is none, an earlier build's is used.
+ * @param {boolean} threaded
+ * @param {string[]} variants
+ */
+export function glueModule(threaded, variants) {
+  const fits = (/** @type {string} */ variant) => variant.endsWith('threads') === threaded;
+  const fileOf = (/** @type {string} */ variant) => join(folderOf(variant), 'lanes.js');
+  const newest = BINARIES.filter((variant) => fits(variant) && existsSync(fileOf(variant)))
+    .sort((a, b) => statSync(fileOf(b)).mtimeMs - statSync(fileOf(a)).mtimeMs)
+    .slice(0, 1);
+  const sharers = variants.some(fits) ? variants.filter(fits) : newest;
+  if (sharers.length === 0) return 'export default null;';
+  const [glue, ...others] = sharers.map((variant) => readFileSync(fileOf(variant), 'utf8'));
+  if (others.some((other) => other !== glue)) {
+    fail(`These binaries share one glue, but need different ones:\n${sharers.map(fileOf).join('\n')}`);
+  }
+  // What follows exports it to CommonJS and AMD, and starts it in Emscripten's own workers.
+  const end = glue.search(/if ?\(typeof exports ?===? ?['"]object['"]/);
+  if (end < 0) fail(`${fileOf(sharers[0])} does not end as Emscripten's glue is known to.`);
+  return `${glue.slice(0, end)}\nexport default createGlue;`;
+}
