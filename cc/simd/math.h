@@ -79,14 +79,14 @@ LANES_INLINE SplitFloat splitPositive(F32x4 x) {
 }
 
 // The logarithm plus a correction that is far smaller.
-LANES_INLINE F32x4 logOf(SplitFloat x, F32x4 correction = -F32x4{}) {
+LANES_INLINE F32x4 logOf(SplitFloat x, F32x4 correction = F32x4{}) {
   const F32x4 n = toFloat(x.exponent);
   const F32x4 f = x.mantissa - constant<1.0F>();
   // (log(1 + f) - f) / f^2 over the mantissa's range.
   const F32x4 tail = polynomial<-0.499999911F, 0.333339512F, -0.250017911F, 0.199620664F,
                                 -0.165698215F, 0.149173707F, -0.143115699F, 0.0874114409F>(f);
-  const F32x4 head = multiplyAdd(n, constant<kLn2Low>(), correction) + f;
-  return multiplyAdd(n, constant<kLn2High>(), multiplyAdd(f * f, tail, head));
+  const F32x4 small = multiplyAdd(f * f, tail, multiplyAdd(n, constant<kLn2Low>(), correction));
+  return multiplyAdd(n, constant<kLn2High>(), f + small);
 }
 
 // `ordinary` where x is positive and finite, else the logarithm of x.

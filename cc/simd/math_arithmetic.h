@@ -99,8 +99,7 @@ LANES_INLINE F32x4 modulo(F32x4 a, F32x4 b) {
   const F32x4 rest =
       narrow(widen(a).low - low * widen(b).low, widen(a).high - high * widen(b).high);
   // A quotient of 28 bits times a float32 is exact in float64.
-  const I32x4 exact =
-      (abs(a) < abs(b) * constant<0x1p28F>()) & (abs(b) < constant<kInfinity>());
+  const I32x4 exact = (abs(a) < abs(b) * constant<0x1p28F>()) & (abs(b) < constant<kInfinity>());
   return anyLane(~exact) ? select(exact, rest, moduloByLane(a, b)) : rest;
 }
 

@@ -98,13 +98,24 @@ test.each(exactCases)('%s on %s follows its definition', (_, dtype, op, definiti
     .map((run) =>
       ARRAYS[dtype].from({ length }, (_, i) => samples[Math.floor(i / run) % samples.length]),
     );
-  const values = ARRAYS[result].from({ length }, (_, i) => definition(...operands.map((x) => x[i])));
+  const values = ARRAYS[result].from({ length }, (_, i) =>
+    definition(...operands.map((x) => x[i])),
+  );
   const got = run(() => op(...operands.map((x) => tf.tensor1d(x, dtype))));
   expectResults(got, [{ dtype: result, shape: [length], values }]);
 });
 
 test('a cast to int32 wraps', () => {
-  const x = Float32Array.of(2 ** 31, -(2 ** 31), 3e9, -3e9, 2 ** 32 + 512, 3 * 2 ** 31, 1e20, -0.99);
+  const x = Float32Array.of(
+    2 ** 31,
+    -(2 ** 31),
+    3e9,
+    -3e9,
+    2 ** 32 + 512,
+    3 * 2 ** 31,
+    1e20,
+    -0.99,
+  );
   expectValues(run(() => tf.cast(x, 'int32'))[0].values, Int32Array.from(x));
 });
 
@@ -153,7 +164,8 @@ describe('broadcasting', () => {
       size: 'max',
     });
   const check = ({ axes, drop }) => {
-    const shapeOf = (side) => axes.map(([n, owner]) => (owner === 'both' || owner === side ? n : 1));
+    const shapeOf = (side) =>
+      axes.map(([n, owner]) => (owner === 'both' || owner === side ? n : 1));
     fc.pre(axes.reduce((size, [length]) => size * (length || 1), 1) < 30_000);
     expectBroadcasts(shapeOf('a'), shapeOf('b').slice(drop));
   };
@@ -178,7 +190,10 @@ test('complex arithmetic, parts and casts agree with cpu', () => {
   const z = (seed) => tf.complex(randomTensor([5, 7], seed), randomTensor([5, 7], seed + 1));
   expectSameAsCpu(
     () => [
-      ...[tf.add, tf.sub, tf.mul].flatMap((op) => [op(z(1), z(3)), op(z(1), randomTensor([5, 7], 5))]),
+      ...[tf.add, tf.sub, tf.mul].flatMap((op) => [
+        op(z(1), z(3)),
+        op(z(1), randomTensor([5, 7], 5)),
+      ]),
       ...[tf.real, tf.imag, tf.abs, tf.zerosLike, tf.onesLike].map((op) => op(z(1))),
       ...ALL.map((dtype) => tf.cast(tf.add(z(1), z(1)), dtype)),
       tf.cast(randomTensor([19], 1, 'int32'), 'complex64'),
@@ -244,7 +259,12 @@ test('arguments that make no sense are refused', () => {
     ['Select', () => ({ condition: x(2), t: x(2), e: x(2) }), {}, /Select: condition/],
     ['AddN', () => [x(2), x(3)], {}, /AddN.*\[2\], not \[3\]/],
     ['Complex', () => ({ real: x(2), imag: x(3) }), {}, /Complex: imag/],
-    ['FusedBatchNorm', () => ({ x: x(1), mean: x(3), variance: x(3) }), {}, /FusedBatchNorm.*\[3\]/],
+    [
+      'FusedBatchNorm',
+      () => ({ x: x(1), mean: x(3), variance: x(3) }),
+      {},
+      /FusedBatchNorm.*\[3\]/,
+    ],
   ];
   for (const [name, inputs, attrs, message] of refusals) {
     expectRefusal(() => kernel(name, inputs(), attrs), message);

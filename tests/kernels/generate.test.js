@@ -32,13 +32,22 @@ test('element i of a range is start + i * step, rounded once', () => {
 test('only a step of 1 turns round', () => {
   const ranges = [1, 0.5, 2].map((step) => valuesOf(() => tf.range(3, 0, step)));
   [[3, 2, 1], [], []].forEach((want, i) => expectValues(ranges[i], want));
-  expectValues(valuesOf(() => tf.range(0, 3, -1)), []);
+  expectValues(
+    valuesOf(() => tf.range(0, 3, -1)),
+    [],
+  );
 });
 
 test('LinSpace reaches both ends exactly', () => {
-  expectValues(valuesOf(() => tf.linspace(2, 9, 1)), [2]);
+  expectValues(
+    valuesOf(() => tf.linspace(2, 9, 1)),
+    [2],
+  );
   const want = Float32Array.from({ length: 50 }, (_, i) => (i < 49 ? 1 + i * (-1 / 49) : 0));
-  expectValues(valuesOf(() => tf.linspace(1, 0, 50)), want);
+  expectValues(
+    valuesOf(() => tf.linspace(1, 0, 50)),
+    want,
+  );
 });
 
 test('Fill writes every dtype at every size', () => {
@@ -49,9 +58,18 @@ test('Fill writes every dtype at every size', () => {
       tf.fill(shape, true),
     ]);
   }
-  expectValues(valuesOf(() => tf.fill([2], 0.5, 'bool')), [1, 1]);
-  expectValues(valuesOf(() => tf.fill([2], 3, 'complex64')), [3, 0, 3, 0]);
-  expectValues(valuesOf(() => tf.fill([2], 'é')), ['é', 'é']);
+  expectValues(
+    valuesOf(() => tf.fill([2], 0.5, 'bool')),
+    [1, 1],
+  );
+  expectValues(
+    valuesOf(() => tf.fill([2], 3, 'complex64')),
+    [3, 0, 3, 0],
+  );
+  expectValues(
+    valuesOf(() => tf.fill([2], 'é')),
+    ['é', 'é'],
+  );
 });
 
 test('attributes that make no sense are refused', () => {

@@ -58,7 +58,13 @@ test('the magnitude of a complex number neither overflows nor underflows', () =>
 });
 
 test('results that float32 holds exactly are exact', () => {
-  expectValues(apply('pow', [5, 10, 2, -3, 81], [4, 7, -149, 5, 0.5]), [625, 1e7, 2 ** -149, -243, 9]);
+  expectValues(apply('pow', [5, 10, 2, -3, 81], [4, 7, -149, 5, 0.5]), [
+    625,
+    1e7,
+    2 ** -149,
+    -243,
+    9,
+  ]);
   expectValues(apply('exp', [0, -Infinity, -1e9]), [1, 0, 0]);
   expectValues(apply('sigmoid', [0, 20, -Infinity]), [0.5, 1, 0]);
   expectValues(apply('tanh', [10, -Infinity]), [1, -1]);

@@ -8,7 +8,8 @@ namespace {
 // Writes `rows` runs of `length` elements, and up to 32 bytes of no meaning after them: short runs,
 // such as RGB pixels, then take one step each.
 template <class T>
-LANES_INLINE void writeRuns(T* to, const T* from, int rows, int rowStride, int length, bool repeats) {
+LANES_INLINE void writeRuns(T* to, const T* from, int rows, int rowStride, int length,
+                            bool repeats) {
   constexpr int kStep = 16 / sizeof(T);
   if (length <= kStep) {
     if (repeats) {

@@ -9,12 +9,12 @@ import { runSteps } from './program';
 
 /** Whether each comparison holds, given the sign of a - b. */
 export const COMPARISONS = {
-  Equal: (order: number) => order === 0,
-  NotEqual: (order: number) => order !== 0,
-  Less: (order: number) => order < 0,
-  LessEqual: (order: number) => order <= 0,
-  Greater: (order: number) => order > 0,
-  GreaterEqual: (order: number) => order >= 0,
+  Equal: (order: number): boolean => order === 0,
+  NotEqual: (order: number): boolean => order !== 0,
+  Less: (order: number): boolean => order < 0,
+  LessEqual: (order: number): boolean => order <= 0,
+  Greater: (order: number): boolean => order > 0,
+  GreaterEqual: (order: number): boolean => order >= 0,
 };
 
 export type Comparison = keyof typeof COMPARISONS;

@@ -28,7 +28,10 @@ const BINARY = [
   'Minimum', 'Mod', 'Multiply', 'Pow', 'RealDiv', 'SquaredDifference', 'Sub',
 ];
 
-function family<Name extends string>(names: Name[], kernelFor: (name: Name) => Kernel): KernelTable {
+function family<Name extends string>(
+  names: Name[],
+  kernelFor: (name: Name) => Kernel,
+): KernelTable {
   return Object.fromEntries(names.map((name) => [name, kernelFor(name)]));
 }
 
@@ -64,11 +67,22 @@ function batchNorm(
 
 export const elementwiseKernels: KernelTable = {
   ...family(UNARY, (name) => (inputs: Inputs<'x'>) => elementwise(name, [inputs.x])),
-  ...family(BINARY, (name) => (inputs: Inputs<'a' | 'b'>) => elementwise(name, [inputs.a, inputs.b])),
-  ...family(['Ceil', 'Floor', 'Round'], (name) => ({ x }: Inputs<'x'>) =>
-    isWhole(x) ? x : elementwise(name, [x])),
-  ...family(Object.keys(COMPARISONS) as Comparison[], (name) => ({ a, b }: Inputs<'a' | 'b'>) =>
-    a.dtype === 'string' ? compareStrings(name, a, b) : elementwise(name, [a, b])),
+  ...family(
+    BINARY,
+    (name) => (inputs: Inputs<'a' | 'b'>) => elementwise(name, [inputs.a, inputs.b]),
+  ),
+  ...family(
+    ['Ceil', 'Floor', 'Round'],
+    (name) =>
+      ({ x }: Inputs<'x'>) =>
+        isWhole(x) ? x : elementwise(name, [x]),
+  ),
+  ...family(
+    Object.keys(COMPARISONS) as Comparison[],
+    (name) =>
+      ({ a, b }: Inputs<'a' | 'b'>) =>
+        a.dtype === 'string' ? compareStrings(name, a, b) : elementwise(name, [a, b]),
+  ),
 
   Prelu: ({ x, alpha }: Inputs<'x' | 'alpha'>) => elementwise('Prelu', [x, alpha]),
   EluGrad: ({ dy, y }: Inputs<'dy' | 'y'>) => elementwise('EluGrad', [dy, y]),
@@ -101,6 +115,10 @@ export const elementwiseKernels: KernelTable = {
     return elementwise('Complex', [real, imag]);
   },
   ComplexAbs: ({ x }: Inputs<'x'>) => elementwise('ComplexAbs', [cast(x, 'complex64')]),
-  ...family(['Real', 'Imag'], (name) => ({ input }: Inputs<'input'>) =>
-    elementwise(name, [cast(input, 'complex64')])),
+  ...family(
+    ['Real', 'Imag'],
+    (name) =>
+      ({ input }: Inputs<'input'>) =>
+        elementwise(name, [cast(input, 'complex64')]),
+  ),
 };

@@ -12,5 +12,11 @@ export function expectNumber(value: unknown, name: string): number {
 export function fill(shape: Shape, dtype: DType, value: number | boolean): Value {
   if (dtype === 'complex64') return cast(fill(shape, 'float32', value), dtype);
   const number = expectNumber(value, 'the value');
-  return applyOperator('Fill', dtype, shape, [], [dtype === 'bool' ? Number(number !== 0) : number]);
+  return applyOperator(
+    'Fill',
+    dtype,
+    shape,
+    [],
+    [dtype === 'bool' ? Number(number !== 0) : number],
+  );
 }

@@ -11,7 +11,12 @@ function expectFinite(numbers: Record<string, number>): void {
 }
 
 /** From `start` up to, but without, `stop`. A step of 1 becomes -1 when stop < start. */
-export function range(start: number, stop: number, step: number, dtype: 'float32' | 'int32'): Value {
+export function range(
+  start: number,
+  stop: number,
+  step: number,
+  dtype: 'float32' | 'int32',
+): Value {
   expectFinite({ start, stop, step });
   if (step === 0) refuse('Cannot have a step of zero');
   if (!['float32', 'int32'].includes(dtype)) refuse(`dtype must be float32 or int32, not ${dtype}`);
