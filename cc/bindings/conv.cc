@@ -1,6 +1,7 @@
 #include "kernels/conv/conv.h"
 
 #include "bindings/bind.h"
+#include "kernels/conv/block.h"
 #include "kernels/conv/depthwise.h"
 #include "kernels/conv/winograd.h"
 
@@ -14,6 +15,7 @@ EMSCRIPTEN_BINDINGS(conv) {
   bind<allFinite>("allFinite(values, count)");
   bind<packWinogradFilter>("packWinogradFilter(filter, inChannels, outChannels, packed)");
   bind<convolveWinograd>("convolveWinograd(x, packedFilter, window, epilogue, out)");
+  bind<convolveBlock>("convolveBlock(x, before, filter, window, epilogue, after, out)");
   bind<depthwise>("depthwise(x, filter, window, epilogue, out)");
   bind<depthwiseInputGradient>("depthwiseInputGradient(dy, filter, window, dx)");
   bind<depthwiseFilterGradient>("depthwiseFilterGradient(x, dy, window, out)");

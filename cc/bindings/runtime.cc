@@ -16,6 +16,7 @@ EMSCRIPTEN_BINDINGS(runtime) {
   bind<bytesRefused>("bytesRefused");
   bind<faultDetail>("faultDetail(index)");
   bind<startWorker>("startWorker");
+  bind<activeThreads>("activeThreads");
   bind<limitThreads>("limitThreads(count)");
 }
 

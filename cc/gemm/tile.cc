@@ -18,18 +18,26 @@ LANES_INLINE void multiplyPanel(const RowTile& rows, const float* panel, int col
     LANES_UNROLL
     for (auto& row : sums) row[v] = bias;
   }
-  const size_t segmentBytes = rows.segmentLength * sizeof(float);
+  const size_t length = rows.segmentLength;
   const float* const* segment = rows.segments;
   for (int remaining = rows.segmentCount; remaining > 0; --remaining, segment += kTileRows) {
     const float* left[kTileRows];
     LANES_UNROLL
     for (int r = 0; r < kTileRows; ++r) left[r] = segment[r];
-    size_t byte = 0;
-    do {
+    // Unrolled, a step has 20 instructions instead of 25, which counts on a narrow or shared core.
+    constexpr int kUnroll = 4;
+    constexpr int kWidth = Vectors * kLanes;
+    for (const float* end = panel + length / kUnroll * kUnroll * kWidth; panel != end; panel += kUnroll * kWidth) {
+      LANES_UNROLL
+      for (int k = 0; k < kUnroll; ++k) {
+        multiplyStep(sums, panel + k * kWidth, [&](int r) { return left[r][k]; });
+      }
+      LANES_UNROLL
+      for (const float*& row : left) row += kUnroll;
+    }
+    for (size_t byte = 0; byte != length % kUnroll * sizeof(float); byte += sizeof(float), panel += kWidth) {
       multiplyStep(sums, panel, [&](int r) { return *atByte(left[r], byte); });
-      panel += Vectors * kLanes;
-      byte += sizeof(float);
-    } while (byte != segmentBytes);
+    }
   }
   epilogue.finish(sums, column, columns - column - (Vectors - 1) * kLanes, out,
                   [&](int r) { return rows.offsets[r] + column; });

@@ -103,7 +103,7 @@ void* serve(void* index) {
 bool runOnPool(const Loop& loop, int64_t cycles) {
   if (insideLoop) return false;
   const int chunks = loop.chunks();
-  const int available = std::min({started, threadLimit.load(), chunks});
+  const int available = std::min(activeThreads(), chunks);
   const int threads = static_cast<int>(std::min<int64_t>(available, cycles / kCyclesPerThread));
   if (threads < 2) return false;
 
@@ -162,6 +162,7 @@ bool startWorker() {
 
 int startedThreads() { return started; }
 void limitThreads(int count) { threadLimit = std::min(count, threadLimit.load()); }
+int activeThreads() { return std::min(started, threadLimit.load()); }
 int threadIndex() { return ownIndex; }
 
 #else
@@ -169,6 +170,7 @@ int threadIndex() { return ownIndex; }
 bool startWorker() { return false; }
 int startedThreads() { return 1; }
 void limitThreads(int /*count*/) {}
+int activeThreads() { return 1; }
 int threadIndex() { return 0; }
 
 #endif

@@ -17,6 +17,8 @@ bool startWorker();
 int startedThreads();
 // Lets only the first `count` threads take work, from now on.
 void limitThreads(int count);
+// The threads that can take work.
+int activeThreads();
 // 0 on the caller, else below startedThreads().
 int threadIndex();
 

@@ -125,6 +125,14 @@ LANES_INLINE V select(I32x4 mask, V a, V b) {
 #endif
 }
 
+// Makes the compiler finish `value` here. It otherwise nests the steps of an unrolled loop into
+// one expression, whose operands do not fit the registers.
+LANES_INLINE void settle([[maybe_unused]] F32x4& value) {
+#ifdef __wasm_simd128__
+  asm volatile("" : "+r"(value)::"memory");
+#endif
+}
+
 LANES_INLINE bool anyLane(I32x4 mask) {
 #ifdef __wasm_simd128__
   return wasm_v128_any_true(mask);

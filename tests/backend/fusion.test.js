@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { afterEach, expect, test } from 'vitest';
-import { expectValues, run, tf } from '../support/backend.js';
+import { afterEach, describe, expect, test } from 'vitest';
+import { expectResults, expectValues, run, tf } from '../support/backend.js';
 import { forAll, randomTensor } from '../support/random.js';
 
 afterEach(() => {
@@ -30,6 +30,40 @@ test('batch norm joins a depthwise convolution', async () => {
     tf.relu(tf.batchNorm(tf.depthwiseConv2d(x, filter, 1, 'same'), mean, tf.abs(offset), offset));
   const jobs = await jobsOf([[1, 6, 6, 4], [3, 3, 4, 1], [4], [4]], block);
   expect(jobs.at(-1)).toMatch(/^DepthwiseConv2dNative(\+FusedBatchNorm)+\+Relu$/);
+});
+
+describe('pointwise and depthwise convolutions of a large image', () => {
+  const CHANNELS = 150;
+  const widen = (x) => tf.relu6(tf.add(tf.conv2d(x, randomTensor([1, 1, 6, CHANNELS], 1), 1, 'same'), randomTensor([CHANNELS], 2)));
+  const slide = (x, { taps, stride, dilation, pad }) =>
+    tf.prelu(tf.depthwiseConv2d(x, randomTensor([taps, taps, CHANNELS, 1], 3), stride, pad, 'NHWC', dilation), randomTensor([CHANNELS], 4));
+  const narrow = (x) => tf.add(tf.conv2d(x, randomTensor([1, 1, CHANNELS, 6], 5), 1, 'same'), 0.5);
+  const plain = { taps: 3, stride: 1, dilation: 1, pad: 'same' };
+
+  test('run as one job', async () => {
+    const jobs = await jobsOf([[1, 53, 55, 6]], (x) => tf.add(x, narrow(slide(widen(x), plain))));
+    expect(jobs).toEqual(['Conv2D+Add+Relu6+DepthwiseConv2dNative+Prelu+Conv2D+Add+Add']);
+  });
+
+  test.each([
+    plain,
+    { ...plain, taps: 5, stride: 2 },
+    { ...plain, stride: 7, pad: 'valid' },
+    { ...plain, dilation: 4 },
+    { ...plain, pad: 9 },
+  ])('give the same bits in bands as whole, for %o', (window) => {
+    const image = (channels) => randomTensor([2, 37, 41, channels], 6);
+    const withResidual = (y) => tf.add(y, randomTensor(y.shape, 7));
+    const stacks = [
+      (pass) => withResidual(narrow(pass(() => slide(pass(() => widen(image(6))), window)))),
+      (pass) => withResidual(tf.depthwiseConv2d(pass(() => widen(image(6))), randomTensor([3, 3, CHANNELS, 1], 3), window.stride, window.pad)),
+      (pass) => narrow(pass(() => slide(image(CHANNELS), window))),
+    ];
+    const read = (x) => tf.tensor(x.dataSync(), x.shape);
+    // Scopes end where the whole stages are read, so that both sides have the same epilogues.
+    const whole = (stack) => run(() => stack((stage) => read(tf.tidy(stage))));
+    for (const stack of stacks) expectResults(run(() => stack((stage) => stage())), whole(stack));
+  });
 });
 
 test('a result that can still be read is not skipped', async () => {

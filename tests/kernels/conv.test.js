@@ -108,15 +108,15 @@ test.each([
 
 test('wide 3x3 convolutions, around the thresholds of the Winograd path', () => {
   const axis = fc.record({ input: upTo(13, 5), before: upTo(3, 0), after: upTo(2, 0) }).map((lengths) => ({ ...lengths, taps: 3, stride: 1, dilation: 1 }));
-  const sizes = { channels: upTo(21, 15), filters: upTo(29, 15), axes: fc.tuple(axis, axis) };
+  const sizes = { channels: upTo(29, 23), filters: upTo(37, 23), axes: fc.tuple(axis, axis) };
   forAll({ ...common, ...sizes, kind: fc.constant('2d') }, expectConvolution, 30);
 });
 
 test.each([NaN, Infinity])('%f in a wide 3x3 convolution reaches only its own windows', (special) => {
-  for (const at of [0, 700, 9 * 9 * 17 - 1]) {
-    const values = randomValues(9 * 9 * 17, 1);
+  for (const at of [0, 700, 9 * 9 * 25 - 1]) {
+    const values = randomValues(9 * 9 * 25, 1);
     values[at] = special;
-    expectSameAsCpu(() => tf.conv2d(tf.tensor(values, [1, 9, 9, 17]), randomTensor([3, 3, 17, 16], 2), 1, 'same'), { absolute: 2e-5 });
+    expectSameAsCpu(() => tf.conv2d(tf.tensor(values, [1, 9, 9, 25]), randomTensor([3, 3, 25, 24], 2), 1, 'same'), { absolute: 2e-5 });
   }
 });
 

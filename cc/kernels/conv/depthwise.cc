@@ -128,13 +128,10 @@ StripFunction stripFunctionFor(const WindowAxis& width) {
 
 }  // namespace
 
-Status depthwise(const float* x, const float* filter, const Window& window,
-                 const EpilogueSpec& spec, float* out) {
+void slideDepthwise(const float* x, const float* filter, const Window& window, const Epilogue& epilogue, float* out) {
   const int channels = window.inChannels;
   const WindowAxis& height = window.height;
   const WindowAxis& width = window.width;
-  const PreparedEpilogue epilogue(spec, channels);
-  if (!epilogue) return Status::kOutOfMemory;
   const StripFunction convolve = stripFunctionFor(width);
   const int strips = divideUp(width.output, kStripPixels);
   const int stripPixels = divideUp(width.output, strips);
@@ -158,10 +155,17 @@ Status depthwise(const float* x, const float* filter, const Window& window,
         strip.origin = width.origin(pixel);
         strip.pixels = std::min(stripPixels, width.output - pixel);
         strip.outOffset = (row * width.output + pixel) * channels;
-        convolve(strip, window, *epilogue, out);
+        convolve(strip, window, epilogue, out);
       }
     }
   });
+}
+
+Status depthwise(const float* x, const float* filter, const Window& window,
+                 const EpilogueSpec& spec, float* out) {
+  const PreparedEpilogue epilogue(spec, window.inChannels);
+  if (!epilogue) return Status::kOutOfMemory;
+  slideDepthwise(x, filter, window, *epilogue, out);
   return Status::kOk;
 }
 

@@ -1,7 +1,6 @@
 // Winograd's F(2x2, 3x3) for 3x3 filters at stride 1: 16 multiplications for a patch of 2x2
 // outputs instead of 36. Its only constants are 1 and 1/2, so it is about as accurate as the direct
-// sum and exact on small integers, and a NaN reaches only the outputs whose window holds it.
-// Larger patches save more, and keep none of that.
+// sum and exact on small integers. Larger patches save more, and keep neither.
 #pragma once
 
 #include "gemm/epilogue.h"

@@ -1,11 +1,12 @@
 /** Lets a job take over the work of producers whose results nobody else can ask for. */
 import type { Job } from '../job';
+import { joinBlock } from './block';
 import { chainElementwise } from './chain';
 import { foldIntoEpilogue, foldPadding } from './product';
 import { soleProducer, type Rule } from './rule';
 
 /** In order of preference. */
-const RULES: readonly Rule[] = [foldPadding, foldIntoEpilogue, chainElementwise];
+const RULES: readonly Rule[] = [foldPadding, foldIntoEpilogue, joinBlock, chainElementwise];
 
 function absorbOneProducer(job: Job): boolean {
   const { inputs } = job.work;

@@ -1,6 +1,7 @@
 /** Matrix products and convolutions as jobs, and the rules that fold their neighbours into them. */
 import type { Work } from '../job';
 import { sameShape, sizeOf, type Value } from '../value';
+import type { Depthwise } from './block';
 import { epilogueInputs, epilogueRecord, extended, type Epilogue } from './epilogue';
 import type { ZeroPadOperation } from './operation';
 import type { Rule } from './rule';
@@ -9,9 +10,13 @@ export interface Product {
   /** The length of the output's last axis. */
   readonly channels: number;
   /** The data, then the weights. */
-  readonly operands: readonly [Value, Value];
-  /** Takes addresses, the last of the epilogue's record, and returns a status. */
-  readonly launch: (out: number, data: number, weights: number, epilogue: number) => number;
+  readonly operands: readonly Value[];
+  /** Takes the addresses of the output, the operands and the epilogue's record; returns a status. */
+  readonly launch: (out: number, operands: readonly number[], epilogue: number) => number;
+  /** Set if it multiplies rows by one row-major matrix. */
+  readonly matrix?: { readonly depth: number; readonly columns: number };
+  /** Set if it ends in a depthwise convolution. */
+  readonly depthwise?: Depthwise;
   /** The same product on the data as it was before it got `paddings`; null if there is none. */
   readonly beforePadding?: (data: Value, paddings: ZeroPadOperation['paddings']) => Product | null;
 }
@@ -20,9 +25,9 @@ export function productWork(product: Product, epilogue: Epilogue): Work {
   return {
     inputs: [...product.operands, ...epilogueInputs(epilogue)],
     run: (out, addresses) =>
-      product.launch(out, addresses[0], addresses[1], epilogueRecord(epilogue, addresses, 2)),
+      product.launch(out, addresses, epilogueRecord(epilogue, addresses, product.operands.length)),
     operation: { kind: 'product', product, epilogue },
-    overwritable: epilogue.residual ? [2] : undefined,
+    overwritable: epilogue.residual ? [product.operands.length] : undefined,
   };
 }
 
@@ -38,12 +43,16 @@ export const foldIntoEpilogue: Rule = ({ work: { operation, inputs }, shape }, i
   return epilogue && productWork(before.product, epilogue);
 };
 
+/** Whether a product's data is not also its weights or a part of its epilogue. */
+export function readsOnlyAsData(inputs: readonly Value[]): boolean {
+  return inputs.every((input, i) => i === 0 || input.storage !== inputs[0].storage);
+}
+
 /** Zeros around an image become the padding of the convolution that reads it. */
 export const foldPadding: Rule = ({ work: { operation, inputs } }, index, producer) => {
   const before = producer.work.operation;
   if (operation?.kind !== 'product' || before?.kind !== 'zeroPad' || index !== 0) return null;
-  const isOnlyData = inputs.every((input, i) => i === 0 || input.storage !== inputs[0].storage);
-  if (!isOnlyData || !sameShape(inputs[0].shape, producer.shape)) return null;
+  if (!readsOnlyAsData(inputs) || !sameShape(inputs[0].shape, producer.shape)) return null;
   const product = operation.product.beforePadding?.(producer.work.inputs[0], before.paddings);
   return product ? productWork(product, operation.epilogue) : null;
 };

@@ -34,7 +34,7 @@ function convProduct(x: Value, filter: Value, window: Window): Product {
   return {
     channels,
     operands: [x, filter],
-    launch(out, data, weights, epilogue) {
+    launch(out, [data, weights], epilogue) {
       const fields = ints(windowFields(window));
       // Winograd's differences would turn an infinity into NaN.
       if (suitsWinograd(window) && native.allFinite(data, x.size)) {
@@ -84,7 +84,7 @@ function transposedProduct(dy: Value, filter: Value, window: Window): Product {
   return {
     channels,
     operands: [dy, filter],
-    launch: (out, data, weights, epilogue) =>
+    launch: (out, [data, weights], epilogue) =>
       withPacked(filter, weights, packing, (packed) =>
         native.convolveTransposed(data, packed, ints(fields), epilogue, out),
       ),

@@ -26,7 +26,8 @@ function depthwiseProduct(x: Value, filter: Value, window: Window): Product {
   return {
     channels: window.outChannels,
     operands: [x, filter],
-    launch: (out, data, weights, epilogue) =>
+    depthwise: { data: x, filter, window },
+    launch: (out, [data, weights], epilogue) =>
       native.depthwise(data, weights, ints(windowFields(window)), epilogue, out),
     beforePadding(data, paddings) {
       const wider = beforePadding(window, paddings);

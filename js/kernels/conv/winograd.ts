@@ -4,7 +4,7 @@ import type { Packing } from '../../backend/packed';
 import type { Window, WindowAxis } from '../window';
 
 // Below either of these, the transforms measured as dear as the multiplications that they save.
-const MIN_CHANNELS = 16;
+const MIN_CHANNELS = 24;
 const MIN_SIDE = 6;
 
 export function suitsWinograd({ inChannels, outChannels, depth, height, width }: Window): boolean {

@@ -50,7 +50,8 @@ export function matrixProduct(
   return {
     channels: columns,
     operands: [a, b],
-    launch: (out, left, right, epilogue) =>
+    matrix: count === 1 && !transposeB ? { depth, columns } : undefined,
+    launch: (out, [left, right], epilogue) =>
       rows === 1 && !transposeB && columns >= 4
         ? native.rowTimesMatrix(left, right, ints(size), ints(batches), epilogue, out)
         : withPacked(b, right, matrixPacking(count, depth, columns, transposeB), (packed) =>
