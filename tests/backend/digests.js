@@ -2,6 +2,7 @@
 // Prints a digest of each result, for work that is large enough to be split among threads.
 import { createHash } from 'node:crypto';
 import * as tf from '@tensorflow/tfjs-core';
+import '@tensorflow/tfjs-layers'; // Registers the gradients.
 import { getDiagnostics, setThreadsCount } from '../../dist/index.js';
 import { randomTensor } from '../support/random.js';
 

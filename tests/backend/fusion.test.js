@@ -1,3 +1,4 @@
+import '@tensorflow/tfjs-layers'; // Registers the gradients.
 import fc from 'fast-check';
 import { afterEach, describe, expect, test } from 'vitest';
 import { expectResults, expectValues, run, tf } from '../support/backend.js';
