@@ -27,7 +27,8 @@ LANES_INLINE void multiplyPanel(const RowTile& rows, const float* panel, int col
     // Unrolled, a step has 20 instructions instead of 25, which counts on a narrow or shared core.
     constexpr int kUnroll = 4;
     constexpr int kWidth = Vectors * kLanes;
-    for (const float* end = panel + length / kUnroll * kUnroll * kWidth; panel != end; panel += kUnroll * kWidth) {
+    for (const float* end = panel + length / kUnroll * kUnroll * kWidth; panel != end;
+         panel += kUnroll * kWidth) {
       LANES_UNROLL
       for (int k = 0; k < kUnroll; ++k) {
         multiplyStep(sums, panel + k * kWidth, [&](int r) { return left[r][k]; });
@@ -35,7 +36,8 @@ LANES_INLINE void multiplyPanel(const RowTile& rows, const float* panel, int col
       LANES_UNROLL
       for (const float*& row : left) row += kUnroll;
     }
-    for (size_t byte = 0; byte != length % kUnroll * sizeof(float); byte += sizeof(float), panel += kWidth) {
+    for (size_t byte = 0; byte != length % kUnroll * sizeof(float);
+         byte += sizeof(float), panel += kWidth) {
       multiplyStep(sums, panel, [&](int r) { return *atByte(left[r], byte); });
     }
   }

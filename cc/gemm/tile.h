@@ -48,9 +48,9 @@ LANES_INLINE void multiplyStep(F32x4 (&sums)[kTileRows][Vectors], const float* r
     const F32x4 left = splat(leftValue(r));
     LANES_UNROLL
     for (int v = 0; v < Vectors; ++v) {
- sums[r][v] = multiplyAdd(left, columns[v], sums[r][v]);
- settle(sums[r][v]);
-}
+      sums[r][v] = multiplyAdd(left, columns[v], sums[r][v]);
+      settle(sums[r][v]);
+    }
   }
 }
 

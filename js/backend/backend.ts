@@ -12,16 +12,12 @@ import {
 } from '@tensorflow/tfjs-core';
 import { allocate, elementsOf, fromStrings, runKernel, stringsOf } from './compute';
 import { refuse } from './errors';
+import { HandleTable, type Handle } from './handles';
 import { memory, native } from './native';
 import { flush, logTimings, noteHeld, type JobTiming } from './queue';
-import { checkedSize, type Value } from './value';
+import { reshaped, sameShape, type Value } from './value';
 
 type BackendValues = backend_util.BackendValues;
-
-interface Handle {
-  readonly value: Value;
-  refCount: number;
-}
 
 export interface HeapInfo extends Pick<MemoryInfo, 'unreliable'> {
   unreliable: false;
@@ -44,17 +40,18 @@ function valueFrom(values: BackendValues | null, shape: number[], dtype: DataTyp
   return value;
 }
 
+function storedValue(values: BackendValues | null, shape: number[], dtype: DataType): Value {
+  return runKernel('tensor', false, () => valueFrom(values, shape.slice(), dtype))[0];
+}
+
 export class LanesBackend extends KernelBackend {
-  // Not core's DataStorage, which cannot list what `dispose` has to free.
-  private readonly handles = new Map<object, Handle>();
+  private readonly handles = new HandleTable();
 
   /** The value of a kernel's input, moved here if another backend has it. */
   valueFor({ dataId, shape, dtype }: TensorInfo): Value {
-    const { size, storage, offset, dtype: storedType } = this.handleOf(dataId).value;
-    if (dtype !== storedType || checkedSize(shape, dtype) !== size) {
-      refuse(`a ${dtype} input of shape [${shape.join()}] holds ${size} ${storedType} values`);
-    }
-    return { shape, size, dtype, storage, offset, dataId };
+    const { value } = this.handleOf(dataId);
+    if (dtype !== value.dtype) refuse(`an input of dtype ${dtype} holds ${value.dtype} values`);
+    return sameShape(shape, value.shape) ? value : reshaped(value, shape.slice());
   }
 
   /** A kernel's result as tfjs takes it. Takes over one reference to the value's storage. */
@@ -66,22 +63,24 @@ export class LanesBackend extends KernelBackend {
       storage.release();
       return { dataId: value.dataId, shape, dtype };
     }
-    const dataId = {};
-    this.handles.set(dataId, { value, refCount: 1 });
-    return { dataId, shape, dtype };
+    return { dataId: this.handles.add(value, 1), shape, dtype };
   }
 
   private handleOf(dataId: object): Handle {
     const handle = this.handles.get(dataId);
     if (handle) return handle;
-    if (engine().state.tensorInfo.has(dataId)) engine().moveData(this, dataId);
+    const info = engine().state.tensorInfo.get(dataId);
+    if (info) {
+      // tfjs disposes of the source before it calls `move`, so running out of memory must come first.
+      if (info.dtype !== 'string')
+        runKernel('tensor', false, () => allocate(info.shape, info.dtype))[0].storage.release();
+      engine().moveData(this, dataId);
+    }
     return this.handles.get(dataId) ?? refuse('the tensor has been disposed of');
   }
 
   override write(values: BackendValues, shape: number[], dtype: DataType): object {
-    const dataId = {};
-    this.move(dataId, values, shape, dtype, 1);
-    return dataId;
+    return this.handles.add(storedValue(values, shape, dtype), 1);
   }
 
   override move(
@@ -91,8 +90,7 @@ export class LanesBackend extends KernelBackend {
     dtype: DataType,
     refCount: number,
   ): void {
-    const [value] = runKernel('tensor', false, () => valueFrom(values, shape, dtype));
-    this.handles.set(dataId, { value, refCount });
+    this.handles.add(storedValue(values, shape, dtype), refCount, dataId);
   }
 
   override readSync(dataId: object): BackendValues {
@@ -108,7 +106,7 @@ export class LanesBackend extends KernelBackend {
     const handle = this.handles.get(dataId);
     if (!handle) return true;
     if (--handle.refCount > 0 && !force) return false;
-    this.handles.delete(dataId);
+    this.handles.remove(handle);
     const { storage } = handle.value;
     storage.release();
     noteHeld(storage);
@@ -124,7 +122,7 @@ export class LanesBackend extends KernelBackend {
   }
 
   override numDataIds(): number {
-    return this.handles.size;
+    return this.handles.all.length;
   }
 
   override time(f: () => void): Promise<BackendTimingInfo & { jobs?: JobTiming[] }> {
@@ -156,7 +154,6 @@ export class LanesBackend extends KernelBackend {
   }
 
   override dispose(): void {
-    this.handles.forEach(({ value }) => value.storage.release());
-    this.handles.clear();
+    for (const { value } of this.handles.all.splice(0)) value.storage.release();
   }
 }

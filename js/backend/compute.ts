@@ -23,7 +23,9 @@ let deferring = false;
 
 /** Runs `body` as the kernel `name`. Each value that it returns comes with one reference. */
 export function runKernel(name: string, defer: boolean, body: () => Value | Value[]): Value[] {
-  const [outerName, outerDeferring, outerCount] = [kernelName, deferring, temporaries.length];
+  const outerName = kernelName;
+  const outerDeferring = deferring;
+  const outerCount = temporaries.length;
   kernelName = name;
   deferring = defer;
   let results: Value[] = [];

@@ -37,7 +37,9 @@ export function sizeOf(shape: Shape): number {
 }
 
 export function sameShape(a: Shape, b: Shape): boolean {
-  return a.length === b.length && a.every((length, axis) => length === b[axis]);
+  if (a.length !== b.length) return false;
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
+  return true;
 }
 
 /** The number of elements in a tensor that is within the limits. */
@@ -52,7 +54,11 @@ export function checkedSize(shape: Shape, dtype: DType): number {
   // A string takes the room of a reference.
   const bytes = size * (dtype === 'string' ? 8 : BYTES_PER_ELEMENT[dtype]);
   if (bytes > MAX_BYTES) {
-    throw new OutOfMemoryError(bytes, native.bytesInUse(), `A tensor is limited to ${MAX_BYTES} bytes.`);
+    throw new OutOfMemoryError(
+      bytes,
+      native.bytesInUse(),
+      `A tensor is limited to ${MAX_BYTES} bytes.`,
+    );
   }
   return size;
 }
@@ -82,7 +88,8 @@ export function expectDType(x: Value, name: string, ...allowed: DType[]): void {
 }
 
 export function expectRank(x: Value, name: string, rank: number): void {
-  if (x.shape.length !== rank) refuse(`${name} must have rank ${rank}, not shape [${x.shape.join()}]`);
+  if (x.shape.length !== rank)
+    refuse(`${name} must have rank ${rank}, not shape [${x.shape.join()}]`);
 }
 
 export function expectShape(x: Value, name: string, shape: Shape): void {

@@ -19,11 +19,19 @@ async function jobsOf(shapes, program) {
   return jobs.map(({ name }) => name);
 }
 
-const AROUND = [[0, 0], [1, 1], [1, 1], [0, 0]];
+const AROUND = [
+  [0, 0],
+  [1, 1],
+  [1, 1],
+  [0, 0],
+];
 
 test('padding, bias, residual and activation join the convolution', async () => {
-  const block = (x, filter, bias) => tf.relu6(tf.add(x, tf.add(tf.conv2d(tf.pad(x, AROUND), filter, 1, 'valid'), bias)));
-  expect(await jobsOf([[1, 6, 6, 4], [3, 3, 4, 4], [4]], block)).toEqual(['PadV2+Conv2D+Add+Add+Relu6']);
+  const block = (x, filter, bias) =>
+    tf.relu6(tf.add(x, tf.add(tf.conv2d(tf.pad(x, AROUND), filter, 1, 'valid'), bias)));
+  expect(await jobsOf([[1, 6, 6, 4], [3, 3, 4, 4], [4]], block)).toEqual([
+    'PadV2+Conv2D+Add+Add+Relu6',
+  ]);
 });
 
 test('batch norm joins a depthwise convolution', async () => {
@@ -35,9 +43,25 @@ test('batch norm joins a depthwise convolution', async () => {
 
 describe('pointwise and depthwise convolutions of a large image', () => {
   const CHANNELS = 150;
-  const widen = (x) => tf.relu6(tf.add(tf.conv2d(x, randomTensor([1, 1, 6, CHANNELS], 1), 1, 'same'), randomTensor([CHANNELS], 2)));
+  const widen = (x) =>
+    tf.relu6(
+      tf.add(
+        tf.conv2d(x, randomTensor([1, 1, 6, CHANNELS], 1), 1, 'same'),
+        randomTensor([CHANNELS], 2),
+      ),
+    );
   const slide = (x, { taps, stride, dilation, pad }) =>
-    tf.prelu(tf.depthwiseConv2d(x, randomTensor([taps, taps, CHANNELS, 1], 3), stride, pad, 'NHWC', dilation), randomTensor([CHANNELS], 4));
+    tf.prelu(
+      tf.depthwiseConv2d(
+        x,
+        randomTensor([taps, taps, CHANNELS, 1], 3),
+        stride,
+        pad,
+        'NHWC',
+        dilation,
+      ),
+      randomTensor([CHANNELS], 4),
+    );
   const narrow = (x) => tf.add(tf.conv2d(x, randomTensor([1, 1, CHANNELS, 6], 5), 1, 'same'), 0.5);
   const plain = { taps: 3, stride: 1, dilation: 1, pad: 'same' };
 
@@ -56,14 +80,36 @@ describe('pointwise and depthwise convolutions of a large image', () => {
     const image = (channels) => randomTensor([2, 37, 41, channels], 6);
     const withResidual = (y) => tf.add(y, randomTensor(y.shape, 7));
     const stacks = [
-      (pass) => withResidual(narrow(pass(() => slide(pass(() => widen(image(6))), window)))),
-      (pass) => withResidual(tf.depthwiseConv2d(pass(() => widen(image(6))), randomTensor([3, 3, CHANNELS, 1], 3), window.stride, window.pad)),
+      (pass) =>
+        withResidual(
+          narrow(
+            pass(() =>
+              slide(
+                pass(() => widen(image(6))),
+                window,
+              ),
+            ),
+          ),
+        ),
+      (pass) =>
+        withResidual(
+          tf.depthwiseConv2d(
+            pass(() => widen(image(6))),
+            randomTensor([3, 3, CHANNELS, 1], 3),
+            window.stride,
+            window.pad,
+          ),
+        ),
       (pass) => narrow(pass(() => slide(image(CHANNELS), window))),
     ];
     const read = (x) => tf.tensor(x.dataSync(), x.shape);
     // Scopes end where the whole stages are read, so that both sides have the same epilogues.
     const whole = (stack) => run(() => stack((stage) => read(tf.tidy(stage))));
-    for (const stack of stacks) expectResults(run(() => stack((stage) => stage())), whole(stack));
+    for (const stack of stacks)
+      expectResults(
+        run(() => stack((stage) => stage())),
+        whole(stack),
+      );
   });
 });
 
@@ -72,7 +118,15 @@ test('a result that can still be read is not skipped', async () => {
     const product = tf.matMul(a, b);
     return [product, tf.relu(product)];
   };
-  expect(await jobsOf([[8, 8], [8, 8]], both)).toEqual(['BatchMatMul', 'Relu']);
+  expect(
+    await jobsOf(
+      [
+        [8, 8],
+        [8, 8],
+      ],
+      both,
+    ),
+  ).toEqual(['BatchMatMul', 'Relu']);
 });
 
 test('with LANES_DEFER off, every kernel is a job', async () => {
@@ -82,7 +136,8 @@ test('with LANES_DEFER off, every kernel is a job', async () => {
 
 /** Each keeps the shape [1, side, side, channels] and the values near 1 in size, and is smooth or Lipschitz. */
 function operations(side, channels) {
-  const weights = (shape, seed) => tf.div(randomTensor(shape, seed), Math.sqrt(tf.util.sizeFromShape(shape) / channels));
+  const weights = (shape, seed) =>
+    tf.div(randomTensor(shape, seed), Math.sqrt(tf.util.sizeFromShape(shape) / channels));
   const perChannel = (seed) => randomTensor([channels], seed);
   const rows = (x) => tf.reshape(x, [-1, channels]);
   return [
@@ -103,12 +158,22 @@ function operations(side, channels) {
     (x, _, seed) => tf.mul(x, perChannel(seed)),
     (x, _, seed) => tf.prelu(x, perChannel(seed)),
     (x, _, seed) => tf.add(x, randomTensor([side, 1], seed)),
-    (x, _, seed) => tf.batchNorm(x, perChannel(seed), tf.add(perChannel(seed + 1), 2), perChannel(seed + 2), perChannel(seed + 3)),
+    (x, _, seed) =>
+      tf.batchNorm(
+        x,
+        perChannel(seed),
+        tf.add(perChannel(seed + 1), 2),
+        perChannel(seed + 2),
+        perChannel(seed + 3),
+      ),
     (x, _, seed) => tf.conv2d(x, weights([1, 1, channels, channels], seed), 1, 'same'),
-    (x, _, seed) => tf.conv2d(tf.pad(x, AROUND), weights([3, 3, channels, channels], seed), 1, 'valid'),
-    (x, _, seed) => tf.depthwiseConv2d(tf.pad(x, AROUND), weights([3, 3, channels, 1], seed), 1, 'valid'),
+    (x, _, seed) =>
+      tf.conv2d(tf.pad(x, AROUND), weights([3, 3, channels, channels], seed), 1, 'valid'),
+    (x, _, seed) =>
+      tf.depthwiseConv2d(tf.pad(x, AROUND), weights([3, 3, channels, 1], seed), 1, 'valid'),
     (x, _, seed) => tf.depthwiseConv2d(x, weights([5, 5, channels, 1], seed), 1, 'same'),
-    (x, _, seed) => tf.conv2dTranspose(x, weights([2, 2, channels, channels], seed), x.shape, 1, 'same'),
+    (x, _, seed) =>
+      tf.conv2dTranspose(x, weights([2, 2, channels, channels], seed), x.shape, 1, 'same'),
     (x, _, seed) => tf.reshape(tf.matMul(rows(x), weights([channels, channels], seed)), x.shape),
     (x, y) => tf.reshape(tf.add(tf.reshape(x, [-1]), tf.reshape(y, [-1])), x.shape),
     (x, y) => tf.slice(tf.neg(tf.concat([x, y])), 1, 1),
@@ -128,7 +193,8 @@ function interpret({ side, channels, steps }) {
     for (const { ops, first, second, then, seed } of steps) {
       const index = pool.length - 1 - (first % pool.length);
       const other = [...pool, variable][second % (pool.length + 1)];
-      const apply = () => ops.reduce((x, op, i) => table[op % table.length](x, other, seed + i), pool[index]);
+      const apply = () =>
+        ops.reduce((x, op, i) => table[op % table.length](x, other, seed + i), pool[index]);
       const result = tf.tidy(() => tf.clone(apply()));
       if (then === 'read') reads.push(pool[second % pool.length].dataSync());
       if (then === 'assign') variable.assign(result);
@@ -150,7 +216,10 @@ test('random programs give the same results with deferral on and off', () => {
     then: fc.constantFrom('dispose', 'dispose', 'dispose', 'keep', 'read', 'assign'),
     seed: fc.nat(1000),
   });
-  const sizes = { side: fc.integer({ min: 1, max: 12 }), channels: fc.constantFrom(1, 2, 3, 4, 7, 12, 24) };
+  const sizes = {
+    side: fc.integer({ min: 1, max: 12 }),
+    channels: fc.constantFrom(1, 2, 3, 4, 7, 12, 24),
+  };
   forAll(
     { ...sizes, steps: fc.array(step, { minLength: 1, maxLength: 10 }) },
     (program) => {
@@ -158,7 +227,9 @@ test('random programs give the same results with deferral on and off', () => {
       const want = interpret(program);
       tf.env().set('LANES_DEFER', true);
       const largest = Math.max(1, ...want.map((values) => Math.max(...values.map(Math.abs))));
-      interpret(program).forEach((values, i) => expectValues(values, want[i], { absolute: 1e-5 * largest }));
+      interpret(program).forEach((values, i) =>
+        expectValues(values, want[i], { absolute: 1e-5 * largest }),
+      );
     },
     400,
   );

@@ -7,11 +7,24 @@ import { forAll, randomValues, randomTensor } from '../support/random.js';
 const KERNELS = {
   '2d': ['Conv2D', 'Conv2DBackpropInput', 'Conv2DBackpropFilter'],
   '3d': ['Conv3D', 'Conv3DBackpropInputV2', 'Conv3DBackpropFilterV2'],
-  depthwise: ['DepthwiseConv2dNative', 'DepthwiseConv2dNativeBackpropInput', 'DepthwiseConv2dNativeBackpropFilter'],
+  depthwise: [
+    'DepthwiseConv2dNative',
+    'DepthwiseConv2dNativeBackpropInput',
+    'DepthwiseConv2dNativeBackpropFilter',
+  ],
 };
 
 /** Checks the forward kernel and both gradients against the definition. */
-function expectConvolution({ kind, batch, channels, filters, axes: given, pad, channelsFirst = false, seed = 1 }) {
+function expectConvolution({
+  kind,
+  batch,
+  channels,
+  filters,
+  axes: given,
+  pad,
+  channelsFirst = false,
+  seed = 1,
+}) {
   const axes = resolveAxes(given, pad);
   if (axes.some(({ output }) => output < 1)) return;
   const depthwise = kind === 'depthwise';
@@ -29,7 +42,9 @@ function expectConvolution({ kind, batch, channels, filters, axes: given, pad, c
 
   const got = run(() => {
     const moved = (tensor, perm) => (channelsFirst ? tf.transpose(tensor, perm) : tensor);
-    const [x, filter, dy] = data.map((values, i) => (i === 1 ? tf.tensor(values, shapes[i]) : moved(tf.tensor(values, shapes[i]), [0, 3, 1, 2])));
+    const [x, filter, dy] = data.map((values, i) =>
+      i === 1 ? tf.tensor(values, shapes[i]) : moved(tf.tensor(values, shapes[i]), [0, 3, 1, 2]),
+    );
     const attrs = {
       strides: each('stride'),
       dilations: each('dilation'),
@@ -63,33 +78,66 @@ const axesOf = (count, input, taps) =>
     }),
     { minLength: count, maxLength: count },
   );
-const common = { batch: upTo(2), pad: fc.constantFrom('same', 'valid', 'explicit'), seed: fc.nat(1e6) };
+const common = {
+  batch: upTo(2),
+  pad: fc.constantFrom('same', 'valid', 'explicit'),
+  seed: fc.nat(1e6),
+};
 
 test('2-D convolution and its gradients', () => {
   const sizes = { channels: upTo(9, 0), filters: upTo(18), axes: axesOf(2, 13, 4) };
-  forAll({ ...common, ...sizes, kind: fc.constant('2d'), channelsFirst: fc.boolean() }, expectConvolution, 250);
+  forAll(
+    { ...common, ...sizes, kind: fc.constant('2d'), channelsFirst: fc.boolean() },
+    expectConvolution,
+    250,
+  );
 });
 
 test('3-D convolution and its gradients', () => {
-  const sizes = { channels: upTo(5), filters: upTo(9), axes: axesOf(3, 7, 3), pad: fc.constantFrom('same', 'valid') };
-  const undilated = (sample) => ({ ...sample, axes: sample.axes.map((axis) => ({ ...axis, dilation: 1 })) });
-  forAll({ ...common, ...sizes, kind: fc.constant('3d') }, (sample) => expectConvolution(undilated(sample)), 80);
+  const sizes = {
+    channels: upTo(5),
+    filters: upTo(9),
+    axes: axesOf(3, 7, 3),
+    pad: fc.constantFrom('same', 'valid'),
+  };
+  const undilated = (sample) => ({
+    ...sample,
+    axes: sample.axes.map((axis) => ({ ...axis, dilation: 1 })),
+  });
+  forAll(
+    { ...common, ...sizes, kind: fc.constant('3d') },
+    (sample) => expectConvolution(undilated(sample)),
+    80,
+  );
 });
 
 // tfjs-core gives every backend the output size and the padding of the undilated filter.
 test.each(['same', 'valid'])('dilated 3-D convolution with %s padding', (pad) => {
   expectSameAsCpu(
-    () => tf.conv3d(randomTensor([2, 6, 7, 8, 3], 1), randomTensor([2, 3, 2, 3, 5], 2), 1, pad, 'NDHWC', [2, 1, 3]),
+    () =>
+      tf.conv3d(
+        randomTensor([2, 6, 7, 8, 3], 1),
+        randomTensor([2, 3, 2, 3, 5], 2),
+        1,
+        pad,
+        'NDHWC',
+        [2, 1, 3],
+      ),
     { absolute: 1e-5 },
   );
 });
 
 test('depthwise convolution and its gradients', () => {
-  const sizes = { channels: upTo(13), filters: fc.constantFrom(1, 1, 2, 3), axes: axesOf(2, 20, 6) };
+  const sizes = {
+    channels: upTo(13),
+    filters: fc.constantFrom(1, 1, 2, 3),
+    axes: axesOf(2, 20, 6),
+  };
   forAll({ ...common, ...sizes, kind: fc.constant('depthwise') }, expectConvolution, 300);
 });
 
-const square = (input, taps, stride) => [input, input + 3].map((length) => ({ input: length, taps, stride, dilation: 1 }));
+const square = (input, taps, stride) =>
+  [input, input + 3].map((length) => ({ input: length, taps, stride, dilation: 1 }));
 
 test.each([
   ['2d', 3, 17, square(45, 3, 2)],
@@ -102,23 +150,35 @@ test.each([
   ['depthwise', 28, 1, square(35, 3, 2)],
   ['depthwise', 24, 1, square(28, 5, 1)],
   ['depthwise', 24, 1, square(33, 5, 2)],
-])('%s with %i channels and %i filters, across blocks and threads', (kind, channels, filters, axes) => {
-  expectConvolution({ kind, batch: 2, channels, filters, axes, pad: 'same' });
-});
+])(
+  '%s with %i channels and %i filters, across blocks and threads',
+  (kind, channels, filters, axes) => {
+    expectConvolution({ kind, batch: 2, channels, filters, axes, pad: 'same' });
+  },
+);
 
 test('wide 3x3 convolutions, around the thresholds of the Winograd path', () => {
-  const axis = fc.record({ input: upTo(13, 5), before: upTo(3, 0), after: upTo(2, 0) }).map((lengths) => ({ ...lengths, taps: 3, stride: 1, dilation: 1 }));
+  const axis = fc
+    .record({ input: upTo(13, 5), before: upTo(3, 0), after: upTo(2, 0) })
+    .map((lengths) => ({ ...lengths, taps: 3, stride: 1, dilation: 1 }));
   const sizes = { channels: upTo(29, 23), filters: upTo(37, 23), axes: fc.tuple(axis, axis) };
   forAll({ ...common, ...sizes, kind: fc.constant('2d') }, expectConvolution, 30);
 });
 
-test.each([NaN, Infinity])('%f in a wide 3x3 convolution reaches only its own windows', (special) => {
-  for (const at of [0, 700, 9 * 9 * 25 - 1]) {
-    const values = randomValues(9 * 9 * 25, 1);
-    values[at] = special;
-    expectSameAsCpu(() => tf.conv2d(tf.tensor(values, [1, 9, 9, 25]), randomTensor([3, 3, 25, 24], 2), 1, 'same'), { absolute: 2e-5 });
-  }
-});
+test.each([NaN, Infinity])(
+  '%f in a wide 3x3 convolution reaches only its own windows',
+  (special) => {
+    for (const at of [0, 700, 9 * 9 * 25 - 1]) {
+      const values = randomValues(9 * 9 * 25, 1);
+      values[at] = special;
+      expectSameAsCpu(
+        () =>
+          tf.conv2d(tf.tensor(values, [1, 9, 9, 25]), randomTensor([3, 3, 25, 24], 2), 1, 'same'),
+        { absolute: 2e-5 },
+      );
+    }
+  },
+);
 
 test('a filter as large as its input', () => {
   for (const batch of [1, 3]) {
@@ -129,30 +189,43 @@ test('a filter as large as its input', () => {
 
 test('every bias shape and activation of the fused convolutions', () => {
   const operand = fc.constantFrom('scalar', 'channels', 'image');
-  const activation = fc.constantFrom('linear', 'relu', 'relu6', 'elu', 'sigmoid', 'prelu', 'leakyrelu');
+  const activation = fc.constantFrom(
+    'linear',
+    'relu',
+    'relu6',
+    'elu',
+    'sigmoid',
+    'prelu',
+    'leakyrelu',
+  );
   const op = fc.constantFrom('conv2d', 'depthwiseConv2d');
-  forAll({ op, channels: upTo(10), bias: operand, slope: operand, activation, seed: common.seed }, ({ op, channels, bias, slope, activation, seed }) => {
-    const shapes = { scalar: [], channels: [channels], image: [4, 9, channels] };
-    expectSameAsCpu(
-      () =>
-        tf.fused[op]({
-          x: tf.mul(randomTensor([1, 4, 9, channels], seed), 3),
-          filter: randomTensor([3, 3, channels, op === 'conv2d' ? channels : 1], seed + 1),
-          strides: 1,
-          pad: 'same',
-          bias: randomTensor(shapes[bias], seed + 2),
-          activation,
-          preluActivationWeights: randomTensor(shapes[slope], seed + 3),
-          leakyreluAlpha: 0.3,
-        }),
-      { absolute: 2e-5 },
-    );
-  });
+  forAll(
+    { op, channels: upTo(10), bias: operand, slope: operand, activation, seed: common.seed },
+    ({ op, channels, bias, slope, activation, seed }) => {
+      const shapes = { scalar: [], channels: [channels], image: [4, 9, channels] };
+      expectSameAsCpu(
+        () =>
+          tf.fused[op]({
+            x: tf.mul(randomTensor([1, 4, 9, channels], seed), 3),
+            filter: randomTensor([3, 3, channels, op === 'conv2d' ? channels : 1], seed + 1),
+            strides: 1,
+            pad: 'same',
+            bias: randomTensor(shapes[bias], seed + 2),
+            activation,
+            preluActivationWeights: randomTensor(shapes[slope], seed + 3),
+            leakyreluAlpha: 0.3,
+          }),
+        { absolute: 2e-5 },
+      );
+    },
+  );
 });
 
 test('shapes that make no sense are refused', () => {
   const call = (kernel, shapes, attrs) => () => {
-    const inputs = Object.fromEntries(Object.entries(shapes).map(([name, shape]) => [name, tf.zeros(shape)]));
+    const inputs = Object.fromEntries(
+      Object.entries(shapes).map(([name, shape]) => [name, tf.zeros(shape)]),
+    );
     return tf.engine().runKernel(kernel, inputs, { strides: 1, pad: 'valid', ...attrs });
   };
   const x = [1, 4, 4, 2];
@@ -160,6 +233,12 @@ test('shapes that make no sense are refused', () => {
   expectRefusal(call('Conv2D', { x, filter: [3, 3, 5, 1] }), /Conv2D: .*\[1,4,4,2\].*\[3,3,5,1\]/);
   expectRefusal(call('Conv2D', { x, filter }, { strides: 0 }), /Conv2D: .*stride 0/);
   expectRefusal(call('Conv2D', { x, filter: [9, 9, 2, 1] }), /Conv2D: .*does not fit/);
-  expectRefusal(call('Conv2DBackpropInput', { dy: [1, 3, 3, 1], filter }, { inputShape: x }), /Conv2DBackpropInput: dy must/);
-  expectRefusal(call('DepthwiseConv2dNativeBackpropFilter', { x, dy: x }, { filterShape: filter }), /BackpropFilter: dy must/);
+  expectRefusal(
+    call('Conv2DBackpropInput', { dy: [1, 3, 3, 1], filter }, { inputShape: x }),
+    /Conv2DBackpropInput: dy must/,
+  );
+  expectRefusal(
+    call('DepthwiseConv2dNativeBackpropFilter', { x, dy: x }, { filterShape: filter }),
+    /BackpropFilter: dy must/,
+  );
 });

@@ -68,7 +68,8 @@ Status convolveBlock(const float* x, const PointwiseStage& before, const float* 
   if (!first || !middle || !last || !inputs || !outputs) return Status::kOutOfMemory;
   std::array<Rows, kMaxThreads> held{};
 
-  const int64_t cycles = int64_t{bandRows} * outputRow * (window.taps() + before.channels + after.channels) / 8;
+  const int64_t cycles =
+      int64_t{bandRows} * outputRow * (window.taps() + before.channels + after.channels) / 8;
   parallelFor(batch * bands, cycles, [&](int begin, int end) {
     for (int item = begin; item < end; ++item) {
       const int image = item / bands;

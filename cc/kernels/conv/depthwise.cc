@@ -88,8 +88,8 @@ void convolveStrip(const Strip& strip, const Window& window, const Epilogue& epi
   forEachChannelVector(strip, window, epilogue, out,
                        [&](auto& sums, const float* input, const float* filter)
                            __attribute__((always_inline)) {
-                             addTapRow<Taps, Stride, Taps - 1>(sums, input + first, channels, filter,
-                                                               channels, begin, end);
+                             addTapRow<Taps, Stride, Taps - 1>(sums, input + first, channels,
+                                                               filter, channels, begin, end);
                            });
 }
 
@@ -128,7 +128,8 @@ StripFunction stripFunctionFor(const WindowAxis& width) {
 
 }  // namespace
 
-void slideDepthwise(const float* x, const float* filter, const Window& window, const Epilogue& epilogue, float* out) {
+void slideDepthwise(const float* x, const float* filter, const Window& window,
+                    const Epilogue& epilogue, float* out) {
   const int channels = window.inChannels;
   const WindowAxis& height = window.height;
   const WindowAxis& width = window.width;
@@ -136,7 +137,8 @@ void slideDepthwise(const float* x, const float* filter, const Window& window, c
   const int strips = divideUp(width.output, kStripPixels);
   const int stripPixels = divideUp(width.output, strips);
   const int inputRow = width.input * channels;
-  const int64_t cycles = int64_t{stripPixels} * divideUp(channels, kLanes) * (window.taps() + 6) / 2;
+  const int64_t cycles =
+      int64_t{stripPixels} * divideUp(channels, kLanes) * (window.taps() + 6) / 2;
   parallelFor(window.batch * height.output * strips, cycles, [&](int begin, int end) {
     for (int item = begin; item < end;) {
       const int row = item / strips;

@@ -11,7 +11,8 @@ namespace lanes {
 Status depthwise(const float* x, const float* filter, const Window& window,
                  const EpilogueSpec& spec, float* out);
 // The same, with an epilogue that is ready.
-void slideDepthwise(const float* x, const float* filter, const Window& window, const Epilogue& epilogue, float* out);
+void slideDepthwise(const float* x, const float* filter, const Window& window,
+                    const Epilogue& epilogue, float* out);
 
 Status depthwiseInputGradient(const float* dy, const float* filter, const Window& window,
                               float* dx);

@@ -31,7 +31,8 @@ export interface Depthwise {
   readonly before?: Pointwise;
 }
 
-const inputsOf = (stage?: Pointwise): Value[] => (stage ? [stage.weights, ...epilogueInputs(stage.innerEpilogue)] : []);
+const inputsOf = (stage?: Pointwise): Value[] =>
+  stage ? [stage.weights, ...epilogueInputs(stage.innerEpilogue)] : [];
 
 /** Calls `use` with a stage's packed weights and its inner epilogue's record; with 0 for no stage. */
 function withStage(

@@ -9,7 +9,14 @@ import { expectShape, reshaped, type Value } from '../../backend/value';
 import { applyFollowers, computeProduct } from '../matmul/fused';
 import { matrixProduct } from '../matmul/matmul';
 import { windowFields, type Window, type WindowAxis } from '../window';
-import { asFloat, beforePadding, channelsLast, channelsLastShape, inCallersLayout, type Geometry } from './geometry';
+import {
+  asFloat,
+  beforePadding,
+  channelsLast,
+  channelsLastShape,
+  inCallersLayout,
+  type Geometry,
+} from './geometry';
 import { suitsWinograd, winogradPacking } from './winograd';
 
 const axesOf = ({ depth, height, width }: Window): WindowAxis[] => [depth, height, width];
@@ -53,7 +60,12 @@ function convProduct(x: Value, filter: Value, window: Window): Product {
   };
 }
 
-export function convolve(x: Value, filter: Value, geometry: Geometry, followers: Follower[]): Value {
+export function convolve(
+  x: Value,
+  filter: Value,
+  geometry: Geometry,
+  followers: Follower[],
+): Value {
   const data = channelsLast(asFloat(x, 'x'), geometry);
   const product = convProduct(data, asFloat(filter, 'filter'), geometry.window);
   const shape = channelsLastShape(geometry.outShape, geometry);
@@ -64,18 +76,29 @@ export function convolve(x: Value, filter: Value, geometry: Geometry, followers:
   }
   const alongChannels = followers.map((follower) => {
     const { other } = follower;
-    return other && isVector(follower) ? { ...follower, other: reshaped(other, [other.size, 1, 1]) } : follower;
+    return other && isVector(follower)
+      ? { ...follower, other: reshaped(other, [other.size, 1, 1]) }
+      : follower;
   });
-  return applyFollowers(inCallersLayout(computeProduct(shape, product, []), geometry), alongChannels);
+  return applyFollowers(
+    inCallersLayout(computeProduct(shape, product, []), geometry),
+    alongChannels,
+  );
 }
 
 function transposedProduct(dy: Value, filter: Value, window: Window): Product {
   const depth = tapsOf(window) * window.outChannels;
   const channels = window.inChannels;
   const rows = rowsAsMatrix(window);
-  if (rows !== null && tapsOf(window) === 1) return matrixProduct(dy, filter, [rows, depth, channels], true);
+  if (rows !== null && tapsOf(window) === 1)
+    return matrixProduct(dy, filter, [rows, depth, channels], true);
   const fields = windowFields(window);
-  const phases = axesOf(window).map(({ input, taps, stride, padBefore }) => [Math.min(input, stride), taps, stride, padBefore]);
+  const phases = axesOf(window).map(({ input, taps, stride, padBefore }) => [
+    Math.min(input, stride),
+    taps,
+    stride,
+    padBefore,
+  ]);
   const packing: Packing = {
     key: `${depth}x${channels} ${phases.join()}`,
     floats: depth * native.packedWidth(channels),
@@ -99,8 +122,15 @@ function checkedGradient(dy: Value, geometry: Geometry): Value {
 export function inputGradient(dy: Value, filter: Value, geometry: Geometry): Value {
   const { window, inShape } = geometry;
   if (axesOf(window).some(({ dilation }) => dilation !== 1)) refuse('dilations must be 1');
-  const product = transposedProduct(checkedGradient(dy, geometry), asFloat(filter, 'filter'), window);
-  return inCallersLayout(computeProduct(channelsLastShape(inShape, geometry), product, []), geometry);
+  const product = transposedProduct(
+    checkedGradient(dy, geometry),
+    asFloat(filter, 'filter'),
+    window,
+  );
+  return inCallersLayout(
+    computeProduct(channelsLastShape(inShape, geometry), product, []),
+    geometry,
+  );
 }
 
 export function filterGradient(x: Value, dy: Value, geometry: Geometry): Value {

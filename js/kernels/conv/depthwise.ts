@@ -36,8 +36,17 @@ function depthwiseProduct(x: Value, filter: Value, window: Window): Product {
   };
 }
 
-export function depthwise(x: Value, filter: Value, geometry: Geometry, followers: Follower[]): Value {
-  const product = depthwiseProduct(repeatedChannels(x, geometry), asFloat(filter, 'filter'), repeatedWindow(geometry));
+export function depthwise(
+  x: Value,
+  filter: Value,
+  geometry: Geometry,
+  followers: Follower[],
+): Value {
+  const product = depthwiseProduct(
+    repeatedChannels(x, geometry),
+    asFloat(filter, 'filter'),
+    repeatedWindow(geometry),
+  );
   return computeProduct(geometry.outShape, product, followers);
 }
 
@@ -45,8 +54,17 @@ export function depthwiseInputGradient(dy: Value, filter: Value, geometry: Geome
   const { inShape, filterShape, outShape } = geometry;
   expectShape(dy, 'dy', outShape);
   const inputs = [asFloat(dy, 'dy'), asFloat(filter, 'filter')];
-  const repeated = compute([...inShape, filterShape[3]], 'float32', inputs, (out, [gradient, weights]) =>
-    native.depthwiseInputGradient(gradient, weights, ints(windowFields(repeatedWindow(geometry))), out),
+  const repeated = compute(
+    [...inShape, filterShape[3]],
+    'float32',
+    inputs,
+    (out, [gradient, weights]) =>
+      native.depthwiseInputGradient(
+        gradient,
+        weights,
+        ints(windowFields(repeatedWindow(geometry))),
+        out,
+      ),
   );
   return filterShape[3] === 1 ? reshaped(repeated, inShape) : reduce('Sum', repeated, [4]);
 }
@@ -55,6 +73,11 @@ export function depthwiseFilterGradient(x: Value, dy: Value, geometry: Geometry)
   expectShape(dy, 'dy', geometry.outShape);
   const inputs = [repeatedChannels(x, geometry), asFloat(dy, 'dy')];
   return compute(geometry.filterShape, 'float32', inputs, (out, [data, gradient]) =>
-    native.depthwiseFilterGradient(data, gradient, ints(windowFields(repeatedWindow(geometry))), out),
+    native.depthwiseFilterGradient(
+      data,
+      gradient,
+      ints(windowFields(repeatedWindow(geometry))),
+      out,
+    ),
   );
 }

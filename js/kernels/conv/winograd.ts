@@ -10,8 +10,11 @@ const MIN_SIDE = 6;
 export function suitsWinograd({ inChannels, outChannels, depth, height, width }: Window): boolean {
   const suits = ({ taps, stride, dilation, output }: WindowAxis): boolean =>
     taps === 3 && stride === 1 && dilation === 1 && output >= MIN_SIDE;
-  const isFlat = depth.input === 1 && depth.output === 1 && depth.taps === 1 && depth.padBefore === 0;
-  return Math.min(inChannels, outChannels) >= MIN_CHANNELS && isFlat && suits(height) && suits(width);
+  const isFlat =
+    depth.input === 1 && depth.output === 1 && depth.taps === 1 && depth.padBefore === 0;
+  return (
+    Math.min(inChannels, outChannels) >= MIN_CHANNELS && isFlat && suits(height) && suits(width)
+  );
 }
 
 export function winogradPacking({ inChannels, outChannels }: Window): Packing {

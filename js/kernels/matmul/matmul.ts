@@ -15,7 +15,10 @@ export type ProductSize = readonly [rows: number, depth: number, columns: number
 
 function transposeMatrices(x: Value): Value {
   const last = x.shape.length - 1;
-  return transpose(x, x.shape.map((_, axis) => (axis < last - 1 ? axis : 2 * last - 1 - axis)));
+  return transpose(
+    x,
+    x.shape.map((_, axis) => (axis < last - 1 ? axis : 2 * last - 1 - axis)),
+  );
 }
 
 /** The output's batch axes, and the `batches` list of the C++ functions; null if they clash. */
@@ -98,6 +101,13 @@ export function matMul(
     // The rows of b are multiplied where they lie, so nothing large is packed.
     return applyFollowers(reshaped(matMul(b, left, false, true), shape), followers);
   }
-  const product = matrixProduct(cast(left, 'float32'), cast(b, 'float32'), size, transposeB, batches, count);
+  const product = matrixProduct(
+    cast(left, 'float32'),
+    cast(b, 'float32'),
+    size,
+    transposeB,
+    batches,
+    count,
+  );
   return computeProduct(shape, product, followers);
 }
