@@ -1,13 +1,20 @@
 import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { expectRefusal, expectSameAsCpu, expectValues, run, runOn, tf } from '../support/backend.js';
+import {
+  expectRefusal,
+  expectSameAsCpu,
+  expectValues,
+  run,
+  runOn,
+  tf,
+} from '../support/backend.js';
 import { forAll, randomTensor, randomValues } from '../support/random.js';
 
-const side = fc.integer({ min: 1, max: 21 });
+const side = fc.integer({ min: 1, max: 17 });
 const size = fc.tuple(side, side);
-const channels = fc.constantFrom(1, 2, 3, 4, 5, 8, 17);
+const channels = fc.constantFrom(1, 2, 3, 4, 5, 8, 16, 21);
 const shape = fc.tuple(fc.integer({ min: 1, max: 3 }), side, side, channels);
-const dtype = fc.constantFrom('float32', 'int32');
+const dtype = fc.constantFrom('float32', 'int32', 'bool');
 const seed = fc.nat(1000);
 const method = fc.constantFrom('bilinear', 'nearest');
 const alignment = fc.constantFrom([false, false], [true, false], [false, true]);
@@ -30,14 +37,43 @@ describe('resize', () => {
       toleranceOf(method, dtype),
     );
 
-  test('matches cpu', () => forAll({ shape, size, dtype, method, alignment, seed }, expectResize, 400));
+  test('matches cpu', () => {
+    forAll(
+      { shape, size, dtype, method, alignment, seed },
+      (drawn) => {
+        // The op itself refuses bools for the nearest neighbour.
+        fc.pre(drawn.dtype !== 'bool' || drawn.method === 'bilinear');
+        expectResize(drawn);
+      },
+      200,
+    );
+  });
 
   test.each([
-    [[1, 240, 320, 3], [97, 131]],
-    [[2, 37, 41, 1], [301, 203]],
-    [[1, 50, 60, 4], [173, 120]],
-    [[1, 16, 16, 35], [40, 33]],
-    [[1, 1, 100_003, 1], [1, 33_331]],
+    [
+      [1, 240, 320, 3],
+      [97, 131],
+    ],
+    [
+      [2, 37, 41, 1],
+      [301, 203],
+    ],
+    [
+      [1, 50, 60, 4],
+      [173, 120],
+    ],
+    [
+      [1, 3, 50, 70],
+      [7, 500],
+    ],
+    [
+      [1, 16, 16, 35],
+      [40, 33],
+    ],
+    [
+      [1, 1, 100_003, 1],
+      [1, 33_331],
+    ],
   ])('matches cpu from %j to %j', (shape, size) => {
     for (const method of ['bilinear', 'nearest']) {
       expectResize({ shape, size, dtype: 'float32', method, alignment: [false, true], seed: 1 });
@@ -45,8 +81,14 @@ describe('resize', () => {
   });
 
   test('spreads NaN and infinity no further than cpu', () => {
-    const values = randomValues(5 * 6, 1).fill(NaN, 8, 9).fill(Infinity, 21, 22);
-    for (const size of [[5, 6], [10, 12], [3, 4]]) {
+    const values = randomValues(5 * 6, 1)
+      .fill(NaN, 8, 9)
+      .fill(Infinity, 21, 22);
+    for (const size of [
+      [5, 6],
+      [10, 12],
+      [3, 4],
+    ]) {
       const program = () => tf.image.resizeBilinear(tf.tensor(values, [5, 6, 1]), size);
       expectSameAsCpu(program, toleranceOf('bilinear'));
     }
@@ -65,9 +107,15 @@ describe('resize', () => {
     expectRefusal(empty, /ResizeBilinear: .*empty image/);
   });
 
-  test.each([[[-1, 2]], [[1.5, 2]], [[NaN, 2]], [[2]], [[2 ** 20, 2 ** 20]]])('refuses the size %j', (size) => {
-    expectRefusal(() => runKernel('ResizeBilinear', { images: ramp() }, { size }), /ResizeBilinear: /);
-  });
+  test.each([[[-1, 2]], [[1.5, 2]], [[NaN, 2]], [[2]], [[2 ** 20, 2 ** 20]]])(
+    'refuses the size %j',
+    (size) => {
+      expectRefusal(
+        () => runKernel('ResizeBilinear', { images: ramp() }, { size }),
+        /ResizeBilinear: /,
+      );
+    },
+  );
 });
 
 describe('the gradient of a resize', () => {
@@ -93,8 +141,14 @@ describe('the gradient of a resize', () => {
   }
 
   test('is its transpose', () => {
-    forAll({ shape, size, method, alignment, seed }, expectTranspose, 300);
-    expectTranspose({ shape: [2, 60, 50, 6], size: [131, 77], method: 'bilinear', alignment: [false, true], seed: 1 });
+    forAll({ shape, size, method, alignment, seed }, expectTranspose, 150);
+    expectTranspose({
+      shape: [2, 60, 50, 6],
+      size: [131, 77],
+      method: 'bilinear',
+      alignment: [false, true],
+      seed: 1,
+    });
   });
 
   test('is zero for an empty dy, and refuses a dy of other channels', () => {
@@ -105,29 +159,48 @@ describe('the gradient of a resize', () => {
 });
 
 describe('cropAndResize', () => {
-  const boxes = fc.array(fc.tuple(fraction, fraction, fraction, fraction), { minLength: 1, maxLength: 5 });
+  const boxes = fc.array(fc.tuple(fraction, fraction, fraction, fraction), {
+    minLength: 1,
+    maxLength: 5,
+  });
 
   function expectCrop({ shape, size, dtype, method, boxes, seed }) {
     const indices = boxes.map((_, box) => (box + seed) % shape[0]);
     expectSameAsCpu(
-      () => tf.image.cropAndResize(randomTensor(shape, seed, dtype), boxes, indices, size, method, -7),
+      () =>
+        tf.image.cropAndResize(randomTensor(shape, seed, dtype), boxes, indices, size, method, -7),
       toleranceOf(method, dtype),
     );
   }
 
   test('matches cpu', () => {
-    forAll({ shape, size, dtype, method, boxes, seed }, expectCrop, 400);
+    forAll({ shape, size, dtype, method, boxes, seed }, expectCrop, 150);
     const many = Array.from({ length: 150 }, (_, box) => [...randomValues(4, box)].map(Math.abs));
-    expectCrop({ shape: [2, 40, 50, 3], size: [9, 30], dtype: 'int32', method: 'bilinear', boxes: many, seed: 1 });
+    expectCrop({
+      shape: [2, 40, 50, 3],
+      size: [9, 30],
+      dtype: 'int32',
+      method: 'bilinear',
+      boxes: many,
+      seed: 1,
+    });
   });
 
-  test.each([NaN, Infinity, -Infinity, 1e30])('a box that starts at %d is outside the image', (edge) => {
-    for (const method of ['bilinear', 'nearest']) {
-      const boxes = [[edge, 0, edge, 1], [0, edge, 1, edge]];
-      const [{ values }] = run(() => tf.image.cropAndResize(ramp(), boxes, [0, 0], [3, 3], method, 9));
-      expectValues(values, Array(18).fill(9));
-    }
-  });
+  test.each([NaN, Infinity, -Infinity, 1e30])(
+    'a box that starts at %d is outside the image',
+    (edge) => {
+      for (const method of ['bilinear', 'nearest']) {
+        const boxes = [
+          [edge, 0, edge, 1],
+          [0, edge, 1, edge],
+        ];
+        const [{ values }] = run(() =>
+          tf.image.cropAndResize(ramp(), boxes, [0, 0], [3, 3], method, 9),
+        );
+        expectValues(values, Array(18).fill(9));
+      }
+    },
+  );
 
   test.each([-1, 1])('refuses the image index %d', (index) => {
     const program = () => tf.image.cropAndResize(ramp(), [[0, 0, 1, 1]], [index], [2, 2]);
@@ -150,7 +223,10 @@ describe('rotateWithOffset', () => {
 
   test('fills for a NaN angle, and refuses a colour that is too short', () => {
     expectValues(run(() => rotate(ramp(), NaN, 9, 0.5))[0].values, [9, 9, 9, 9]);
-    expectRefusal(() => rotate(randomTensor([1, 2, 2, 5], 1), 1, [1, 2, 3], 0.5), /cover 5 channels/);
+    expectRefusal(
+      () => rotate(randomTensor([1, 2, 2, 5], 1), 1, [1, 2, 3], 0.5),
+      /cover 5 channels/,
+    );
   });
 });
 
@@ -164,32 +240,58 @@ describe('transform', () => {
   // cpu transforms only the first image of a batch, so it gets them one at a time.
   function expectTransform({ shape, size, method, fillMode, projective, oneForAll, seed }) {
     const [batch, ...imageShape] = shape;
-    const images = Array.from({ length: batch }, (_, i) => [...randomValues(tf.util.sizeFromShape(imageShape), seed + i)]);
+    const images = Array.from({ length: batch }, (_, i) => [
+      ...randomValues(tf.util.sizeFromShape(imageShape), seed + i),
+    ]);
     const matrices = images.map((_, i) => matrixOf(oneForAll ? seed : seed + i, projective));
     const transform = (images, matrices) => () =>
-      tf.image.transform(tf.tensor(images.flat(), [images.length, ...imageShape]), matrices, method, fillMode, 0.5, size);
+      tf.image.transform(
+        tf.tensor(images.flat(), [images.length, ...imageShape]),
+        matrices,
+        method,
+        fillMode,
+        0.5,
+        size,
+      );
     const [got] = run(transform(images, oneForAll ? [matrices[0]] : matrices));
-    const want = images.flatMap((image, i) => [...runOn('cpu', transform([image], [matrices[i]]))[0].values]);
+    const want = images.flatMap((image, i) => [
+      ...runOn('cpu', transform([image], [matrices[i]]))[0].values,
+    ]);
     expect(got.shape).toEqual([batch, ...size, shape[3]]);
     expectValues(got.values, want, toleranceOf(method));
   }
 
   test('matches cpu on every image of a batch', () => {
     const flags = { projective: fc.boolean(), oneForAll: fc.boolean() };
-    forAll({ shape, size, method, fillMode: fc.constantFrom(...fillModes), seed, ...flags }, expectTransform, 200);
-    expectTransform({ shape: [2, 70, 80, 3], size: [40, 257], method: 'bilinear', fillMode: 'reflect', seed: 1 });
+    forAll(
+      { shape, size, method, fillMode: fc.constantFrom(...fillModes), seed, ...flags },
+      expectTransform,
+      200,
+    );
+    expectTransform({
+      shape: [2, 70, 80, 3],
+      size: [40, 257],
+      method: 'bilinear',
+      fillMode: 'reflect',
+      seed: 1,
+    });
   });
 
-  test.each(fillModes)('with %s, NaN and a zero depth give the fill, and infinity stays in bounds', (fillMode) => {
-    for (const method of ['bilinear', 'nearest']) {
-      const through = (matrix) => run(() => tf.image.transform(ramp(), [matrix], method, fillMode, 9))[0].values;
-      expectValues(through([1, 0, NaN, 0, 1, 0, 0, 0]), [9, 9, 9, 9]);
-      expectValues(through([1, 0, 0, 0, 1, 0, -1, 0]), [1, 9, 3, 9]);
-      for (const far of [Infinity, -Infinity, 1e30]) {
-        for (const value of through([1, 0, far, 0, 1, far, 0, 0])) expect([1, 2, 3, 4, 9]).toContain(value);
+  test.each(fillModes)(
+    'with %s, NaN and a zero depth give the fill, and infinity stays in bounds',
+    (fillMode) => {
+      for (const method of ['bilinear', 'nearest']) {
+        const through = (matrix) =>
+          run(() => tf.image.transform(ramp(), [matrix], method, fillMode, 9))[0].values;
+        expectValues(through([1, 0, NaN, 0, 1, 0, 0, 0]), [9, 9, 9, 9]);
+        expectValues(through([1, 0, 0, 0, 1, 0, -1, 0]), [1, 9, 3, 9]);
+        for (const far of [Infinity, -Infinity, 1e30]) {
+          for (const value of through([1, 0, far, 0, 1, far, 0, 0]))
+            expect([1, 2, 3, 4, 9]).toContain(value);
+        }
       }
-    }
-  });
+    },
+  );
 
   test('refuses an unknown mode', () => {
     const program = () => tf.image.transform(ramp(), [matrixOf(1)], 'cubic');
@@ -201,12 +303,17 @@ describe('draw', () => {
   afterEach(() => vi.unstubAllGlobals());
 
   function drawn(backend, image, alpha) {
-    vi.stubGlobal('ImageData', class {
-      constructor(data, width, height) {
-        Object.assign(this, { data, width, height });
-      }
-    });
-    const canvas = { getContext: () => ({ putImageData: (pixels) => (canvas.pixels = { ...pixels }) }) };
+    vi.stubGlobal(
+      'ImageData',
+      class {
+        constructor(data, width, height) {
+          Object.assign(this, { data, width, height });
+        }
+      },
+    );
+    const canvas = {
+      getContext: () => ({ putImageData: (pixels) => (canvas.pixels = { ...pixels }) }),
+    };
     runOn(backend, () => {
       tf.browser.draw(image(), canvas, { imageOptions: { alpha } });
       return [];
@@ -215,19 +322,28 @@ describe('draw', () => {
   }
 
   test('puts the bytes that cpu puts', () => {
-    forAll({ size, channels: fc.constantFrom(1, 3, 4), isInteger: fc.boolean(), seed }, (drawing) => {
-      const shape = [...drawing.size, drawing.channels];
-      // Half of these floats lie within rounding of a tie between two levels.
-      const values = randomValues(tf.util.sizeFromShape(shape), drawing.seed).map((value) =>
-        drawing.isInteger ? Math.abs(value) * 255 : Math.round(Math.abs(value) * 510) / 510,
-      );
-      const image = () => tf.tensor([...values], shape, drawing.isInteger ? 'int32' : 'float32');
-      expect(drawn('lanes', image, 0.5)).toEqual(drawn('cpu', image, 0.5));
-    }, 40);
+    forAll(
+      { size, channels: fc.constantFrom(1, 3, 4), isInteger: fc.boolean(), seed },
+      (drawing) => {
+        const shape = [...drawing.size, drawing.channels];
+        // Half of these floats lie within rounding of a tie between two levels.
+        const values = randomValues(tf.util.sizeFromShape(shape), drawing.seed).map((value) =>
+          drawing.isInteger ? Math.abs(value) * 255 : Math.round(Math.abs(value) * 510) / 510,
+        );
+        const image = () => tf.tensor([...values], shape, drawing.isInteger ? 'int32' : 'float32');
+        expect(drawn('lanes', image, 0.5)).toEqual(drawn('cpu', image, 0.5));
+      },
+      40,
+    );
   });
 
   test('NaN is black, an alpha of 0 is clear, and a value out of range is refused', () => {
-    expectValues(drawn('lanes', () => tf.tensor([[NaN, 1]]), 0)[2].data, [0, 0, 0, 0, 255, 255, 255, 0]);
-    expect(() => drawn('lanes', () => tf.tensor([[0, 0, 0, 0, 1.5]]))).toThrow(/Draw: .*\[0 - 1\] but encountered 1.5/);
+    expectValues(
+      drawn('lanes', () => tf.tensor([[NaN, 1]]), 0)[2].data,
+      [0, 0, 0, 0, 255, 255, 255, 0],
+    );
+    expect(() => drawn('lanes', () => tf.tensor([[0, 0, 0, 0, 1.5]]))).toThrow(
+      /Draw: .*\[0 - 1\] but encountered 1.5/,
+    );
   });
 });

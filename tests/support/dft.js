@@ -12,8 +12,9 @@ export function dft(row, { inverse = false, bins } = {}) {
     sines[i] = Math.sin(angle * i);
   }
   return (bins ?? [...cosines.keys()]).flatMap((bin) => {
-    let [re, im] = [0, 0];
-    for (let i = 0, turn = 0; i < length; i++, turn = (turn + bin) % length) {
+    let re = 0;
+    let im = 0;
+    for (let i = 0, turn = 0; i < length; i++, turn += turn + bin < length ? bin : bin - length) {
       re += row[2 * i] * cosines[turn] - row[2 * i + 1] * sines[turn];
       im += row[2 * i] * sines[turn] + row[2 * i + 1] * cosines[turn];
     }
@@ -21,7 +22,7 @@ export function dft(row, { inverse = false, bins } = {}) {
   });
 }
 
-export const asComplex = (reals) => [...reals].flatMap((value) => [value, 0]);
+const asComplex = (reals) => [...reals].flatMap((value) => [value, 0]);
 
 /** The bins from 0 to half the length, of a real row. */
 export function realDft(row) {
@@ -37,10 +38,11 @@ export function rowsOf(values, length) {
 /** An FFT's error is spread over all bins, so it is measured against the norm of them all. */
 export function expectSpectrum(got, want, limit = 5e-7) {
   expect(got.length).toBe(want.length);
-  let [error, norm] = [0, 0];
-  want.forEach((value, i) => {
-    error += (got[i] - value) ** 2;
-    norm += value ** 2;
-  });
+  let error = 0;
+  let norm = 0;
+  for (let i = 0; i < want.length; i++) {
+    error += (got[i] - want[i]) ** 2;
+    norm += want[i] ** 2;
+  }
   expect(Math.sqrt(error / norm), `relative error of ${want.length} values`).toBeLessThan(limit);
 }

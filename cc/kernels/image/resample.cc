@@ -25,8 +25,8 @@ struct Grid {
 
 // Interpolates between the columns of `top`, and then towards those of `bottom` if kTwoRows.
 template <class T, bool kTwoRows>
-void blendRow(const T* top, const T* bottom, float rowWeight, Columns columns, int channels,
-              float* out) {
+[[gnu::noinline]] void blendRow(const T* top, const T* bottom, float rowWeight, Columns columns,
+                                int channels, float* out) {
   const F32x4 down = splat(rowWeight);
   const auto blend = [=](auto across) {
     if constexpr (kTwoRows) return interpolate(across(top), across(bottom), down);
@@ -49,10 +49,10 @@ void blendRow(const T* top, const T* bottom, float rowWeight, Columns columns, i
   }
   writePixels(out, count, channels, [=](int x) {
     const Tap tap = taps[x];
-    return [=](int channel) {
+    return [=](size_t channel, int offset) {
       return blend([=](const T* row) {
-        return interpolate(loadFloats(row + tap.low + channel),
-                           loadFloats(row + tap.high + channel), splat(tap.weight));
+        return interpolate(loadFloats(row + tap.low + channel + offset),
+                           loadFloats(row + tap.high + channel + offset), splat(tap.weight));
       });
     };
   });
@@ -60,10 +60,14 @@ void blendRow(const T* top, const T* bottom, float rowWeight, Columns columns, i
 
 void blendLines(const float* top, const float* bottom, float weight, int count, float* out) {
   const F32x4 down = splat(weight);
+  constexpr int kStep = 4 * kLanes;
   int i = 0;
-  for (; i <= count - 2 * kLanes; i += 2 * kLanes, top += 2 * kLanes, bottom += 2 * kLanes) {
-    store(out + i, interpolate(load(top), load(bottom), down));
-    store(out + i + kLanes, interpolate(load(top + kLanes), load(bottom + kLanes), down));
+  for (; i <= count - kStep; i += kStep, top += kStep, bottom += kStep) {
+    float* to = out + i;
+    LANES_UNROLL
+    for (int j = 0; j < kStep; j += kLanes) {
+      store(to + j, interpolate(load(top + j), load(bottom + j), down));
+    }
   }
   for (; i < count; i += kLanes, top += kLanes, bottom += kLanes) {
     storePartial(out + i, interpolate(load(top), load(bottom), down), count - i);
@@ -97,10 +101,15 @@ struct Resampler {
     return sizes.channels * (type == PixelType::kBool ? 1 : 4);
   }
 
-  // Enlarging reads each input row several times. With many channels, blending it again costs no
-  // more than fetching a line from the second-level cache.
+  [[nodiscard]] bool hasLines() const {
+    // Two lines this long stay in the second-level cache.
+    constexpr int kMaxLineLength = 1 << 15;
+    return sampling == Sampling::kBilinear && sizes.outWidth * sizes.channels <= kMaxLineLength;
+  }
+
+  // Enlarging reads each input row several times.
   [[nodiscard]] bool keepsLines(const Grid& grid) const {
-    return sizes.channels <= kLanes && grid.rows.step >= 0 && grid.rows.step <= 1;
+    return hasLines() && grid.rows.step >= 0 && grid.rows.step <= 1;
   }
 
   [[nodiscard]] Columns tabulate(const AxisMap& map, Tap* taps) const {
@@ -173,7 +182,8 @@ struct Resampler {
         if (lower.row == top) std::swap(upper, lower);
         prepareLine(upper, top, columns);
         if (bottom != top) prepareLine(lower, bottom, columns);
-        blendLines(upper.values, (bottom != top ? lower : upper).values, tap.weight, length, floats);
+        blendLines(upper.values, (bottom != top ? lower : upper).values, tap.weight, length,
+                   floats);
       } else {
         blend<true>(top, bottom, tap.weight, columns, floats);
       }
@@ -181,15 +191,15 @@ struct Resampler {
   }
 
   Status run(const Grid* grids, int imageCount) const {
-    const bool mayKeepLines = sampling == Sampling::kBilinear && sizes.channels <= kLanes;
-    const ThreadScratch<float> lines(mayKeepLines ? int64_t{2} * sizes.outWidth * sizes.channels
-                                                  : 0);
+    const ThreadScratch<float> lines(hasLines() ? 2 * sizes.outWidth * sizes.channels : 0);
     if (!lines) return Status::kOutOfMemory;
-    // A band is tall enough to reuse its lines, while there are enough bands for all threads.
-    constexpr int kBands = 16;
-    const int bandRows = std::clamp(imageCount * sizes.outHeight / kBands, 1, 32);
+    // A band is tall enough to reuse its lines, while there are enough bands for all threads. The
+    // values do not depend on where the bands end.
+    const int bandCount = 2 * startedThreads();
+    const int bandRows = std::clamp(imageCount * sizes.outHeight / bandCount, 1, 64);
     const int bands = divideUp(sizes.outHeight, bandRows);
-    const int64_t cycles = int64_t{bandRows} * sizes.outWidth * (3 + sizes.channels / 2);
+    const int64_t cycles =
+        int64_t{std::min(bandRows, sizes.outHeight)} * sizes.outWidth * (3 + sizes.channels / 2);
     parallelFor(imageCount * bands, cycles, [&](int begin, int end) {
       for (int band = begin; band < end; ++band) {
         const int image = band / bands;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 
 #include "kernels/image/pixels.h"
@@ -62,9 +61,9 @@ struct AxisMap {
   // Within the input, whatever the coordinate.
   [[nodiscard]] Tap tap(int index) const {
     const double wanted = coordinate(index);
-    double at = wanted > 0 ? std::min<double>(wanted, inputLength - 1) : 0;
-    if (sampling == Sampling::kNearest) at = roundHalfUp(at);
-    const int low = static_cast<int>(at);
+    const double at = wanted > 0 ? std::min<double>(wanted, inputLength - 1) : 0;
+    int low = static_cast<int>(at);
+    if (sampling == Sampling::kNearest && at - low >= 0.5) ++low;
     const double weight = sampling == Sampling::kBilinear ? at - low : 0;
     return {.low = low,
             .high = low + static_cast<int>(weight > 0),

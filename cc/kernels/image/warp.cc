@@ -13,10 +13,12 @@ namespace {
 // Coordinates are worked out for this many pixels at a time, on the stack.
 constexpr int kRun = 128;
 
-struct Point {
-  double x;
-  double y;
-};
+// x and y.
+using Point = F64x2;
+using F32x2 [[gnu::vector_size(8)]] = float;
+
+// For whole numbers: adding 1.5 * 2^52 leaves each as an int32 in the low half of its lane.
+LANES_INLINE I32x4 toPixel(Point whole) { return std::bit_cast<I32x4>(whole + 0x1.8p52); }
 
 // One image, surrounded by the fill pixel.
 struct Canvas {
@@ -32,19 +34,21 @@ struct Canvas {
     return inside ? pixels + (y * width + x) * pixelBytes : fill;
   }
 
-  // Whether the point is less than a pixel from the image, so that its coordinates fit an int.
-  [[nodiscard]] bool isNear(Point point) const {
-    return point.x > -1 && point.x < width && point.y > -1 && point.y < height;
+  // A point that is a pixel or more from the image, or NaN, moves to where only the fill counts.
+  [[nodiscard]] Point confine(Point point) const {
+    const Point before = splat(-1.0);
+    const Point after = {static_cast<double>(width), static_cast<double>(height)};
+    return select(std::bit_cast<I32x4>((point > before) & (point < after)), point, before);
   }
 };
 
 void sampleNearest(Canvas canvas, const Point* points, int count, uint8_t* out) {
   std::array<const uint8_t*, kRun> sources;
   for (int i = 0; i < count; ++i) {
-    const Point point = points[i];
-    sources[i] = canvas.isNear(point) ? canvas.at(static_cast<int>(roundHalfUp(point.x)),
-                                                  static_cast<int>(roundHalfUp(point.y)))
-                                      : canvas.fill;
+    const Point point = canvas.confine(points[i]);
+    const Point below = __builtin_elementwise_floor(point);
+    const I32x4 pixel = toPixel(below) - std::bit_cast<I32x4>(point - below >= 0.5);
+    sources[i] = canvas.at(pixel[0], pixel[2]);
   }
   copyPixels(out, count, canvas.pixelBytes, [&](int i) { return sources[i]; });
 }
@@ -52,31 +56,27 @@ void sampleNearest(Canvas canvas, const Point* points, int count, uint8_t* out) 
 void sampleBilinear(Canvas canvas, const Point* points, int count, uint8_t* out) {
   struct Corners {
     std::array<const uint8_t*, 4> pixels;
-    float across;
-    float down;
+    F32x2 weights;
   };
   std::array<Corners, kRun> corners;
   for (int i = 0; i < count; ++i) {
-    const Point point = canvas.isNear(points[i]) ? points[i] : Point{.x = -1, .y = -1};
-    const double x = std::floor(point.x);
-    const double y = std::floor(point.y);
-    const int left = static_cast<int>(x);
-    const int top = static_cast<int>(y);
-    const int right = left + static_cast<int>(point.x > x);
-    const int bottom = top + static_cast<int>(point.y > y);
-    corners[i] = {.pixels = {canvas.at(left, top), canvas.at(right, top), canvas.at(left, bottom),
-                             canvas.at(right, bottom)},
-                  .across = static_cast<float>(point.x - x),
-                  .down = static_cast<float>(point.y - y)};
+    const Point point = canvas.confine(points[i]);
+    const Point below = __builtin_elementwise_floor(point);
+    const I32x4 low = toPixel(below);
+    const I32x4 high = low - std::bit_cast<I32x4>(point > below);
+    corners[i] = {.pixels = {canvas.at(low[0], low[2]), canvas.at(high[0], low[2]),
+                             canvas.at(low[0], high[2]), canvas.at(high[0], high[2])},
+                  .weights = __builtin_convertvector(point - below, F32x2)};
   }
   writePixels(reinterpret_cast<float*>(out), count, canvas.pixelBytes / 4, [&](int i) {
-    return [near = corners[i]](int channel) {
+    const F32x4 across = splat(corners[i].weights[0]);
+    const F32x4 down = splat(corners[i].weights[1]);
+    return [=, pixels = corners[i].pixels](size_t channel, int offset) {
       const auto corner = [&](int index) {
-        return load(reinterpret_cast<const float*>(near.pixels[index]) + channel);
+        return load(reinterpret_cast<const float*>(pixels[index]) + channel + offset);
       };
-      const F32x4 across = splat(near.across);
       return interpolate(interpolate(corner(0), corner(1), across),
-                         interpolate(corner(2), corner(3), across), splat(near.down));
+                         interpolate(corner(2), corner(3), across), down);
     };
   });
 }
@@ -109,15 +109,17 @@ Status warp(const void* images, const ImageSizes& sizes, int pixelBytes, Samplin
 }
 
 // Brings a coordinate back onto an axis of `length` pixels, as TensorFlow does. NaN stays NaN.
-double foldBack(double at, double length, FillMode mode) {
+LANES_INLINE double foldBack(double at, double length, FillMode mode) {
   const double last = length - 1;
   if (!(at < 0 || at > last)) return at;
   if (length <= 1) return 0;
   if (mode == FillMode::kReflect) {
     const double period = 2 * length;
     at -= period * std::trunc(at / period);
-    if (at < 0) at = at < -length ? at + period : -at - 1;
-    else if (at >= length) at = period - at - 1;
+    if (at < 0)
+      at = at < -length ? at + period : -at - 1;
+    else if (at >= length)
+      at = period - at - 1;
   } else if (mode == FillMode::kWrap) {
     at -= length * (std::trunc(at / last) - static_cast<double>(at < 0));
   }
@@ -130,12 +132,15 @@ void project(const float* transform, int firstX, double y, int count, Point* poi
   const F64x2 offset = {transform[2], transform[5]};
   const double depthPerX = transform[6];
   const double depthFromY = transform[7] * y;
-  for (int i = 0; i < count; ++i) {
-    const double x = firstX + i;
-    const double depth = depthPerX * x + depthFromY + 1;
-    F64x2 point = perX * x + fromY + offset;
-    if (depth != 1) point /= depth == 0 ? std::numeric_limits<double>::quiet_NaN() : depth;
-    store(&points[i].x, point);
+  Point x = splat<double>(firstX);
+  if (depthPerX == 0 && depthFromY == 0) {
+    for (int i = 0; i < count; ++i, x += 1) points[i] = perX * x + fromY + offset;
+    return;
+  }
+  for (int i = 0; i < count; ++i, x += 1) {
+    const double depth = depthPerX * x[0] + depthFromY + 1;
+    points[i] = (perX * x + fromY + offset) /
+                (depth == 0 ? std::numeric_limits<double>::quiet_NaN() : depth);
   }
 }
 
@@ -147,9 +152,10 @@ Status transformImages(const float* images, const ImageSizes& sizes, const float
   const auto locate = [&](int image, int x, int y, int count, Point* points) {
     project(transforms + (oneForAll ? 0 : 8 * image), x, y, count, points);
     if (mode == FillMode::kConstant) return;
+    const double width = sizes.width;
+    const double height = sizes.height;
     for (int i = 0; i < count; ++i) {
-      points[i] = {.x = foldBack(points[i].x, sizes.width, mode),
-                   .y = foldBack(points[i].y, sizes.height, mode)};
+      points[i] = Point{foldBack(points[i][0], width, mode), foldBack(points[i][1], height, mode)};
     }
   };
   return warp(images, sizes, 4 * sizes.channels, sampling, fill, out, locate);
@@ -161,7 +167,10 @@ Status rotateImages(const void* images, const ImageSizes& sizes, int elementByte
     const F64x2 perX = {cosine, sine};
     const F64x2 fromY = F64x2{-sine, cosine} * (y - centerY);
     const F64x2 center = {centerX, centerY};
-    for (int i = 0; i < count; ++i) store(&points[i].x, perX * (x + i - center[0]) + fromY + center);
+    Point column = splat<double>(x);
+    for (int i = 0; i < count; ++i, column += 1) {
+      points[i] = perX * (column - center[0]) + fromY + center;
+    }
   };
   return warp(images, sizes, elementBytes * sizes.channels, Sampling::kNearest, fill, out, locate);
 }

@@ -57,7 +57,8 @@ LANES_INLINE void dft5(const Complex* roots, Get get, Put put) {
   }
 }
 
-// Reads its inputs twice, for the even outputs and for the odd: all eight would not fit in registers.
+// Reads its inputs twice, for the even outputs and for the odd: all eight would not fit in
+// registers.
 template <class Get, class Put>
 LANES_INLINE void dft8(const Complex* roots, Get get, Put put) {
   dft4(get(0) + get(4), get(1) + get(5), get(2) + get(6), get(3) + get(7),

@@ -14,7 +14,8 @@ Complex rootOfUnity(int turn, int period) {
   F64x2 series = {1, 1};
   LANES_UNROLL
   for (int power = 12; power > 0; power -= 2) {
-    series = 1 - series * (square * F64x2{1.0 / (power * (power - 1)), 1.0 / (power * (power + 1))});
+    series =
+        1 - series * (square * F64x2{1.0 / (power * (power - 1)), 1.0 / (power * (power + 1))});
   }
   const auto cosine = static_cast<float>(series[0]);
   const auto sine = static_cast<float>(series[1] * angle);

@@ -42,7 +42,9 @@ LANES_INLINE Complex4 broadcast(const Complex& value) { return {splat(value.re),
 
 // "Split" is the layout between passes: the room of four numbers holds their real parts, and then
 // their imaginary parts.
-LANES_INLINE Complex4 loadSplit(const Complex* from) { return {load(&from[0].re), load(&from[2].re)}; }
+LANES_INLINE Complex4 loadSplit(const Complex* from) {
+  return {load(&from[0].re), load(&from[2].re)};
+}
 LANES_INLINE void storeSplit(Complex* to, Complex4 value) {
   store(&to[0].re, value.re);
   store(&to[2].re, value.im);

@@ -21,7 +21,9 @@ LANES_INLINE void forSteps(int count, int cyclesPerStep, const Body& body) {
 
 // A step of the quartering pass makes four points of each quarter, from the point returned. The
 // last step overlaps the one before it if `quarter` is no multiple of four.
-inline int firstPointOfStep(int step, int quarter) { return std::min(step * kLanes, quarter - kLanes); }
+inline int firstPointOfStep(int step, int quarter) {
+  return std::min(step * kLanes, quarter - kLanes);
+}
 
 // Makes the four quarters of an interleaved row the lanes of `out`. Each step has 3 split twiddles.
 void runQuarteringPass(const Complex* in, int quarter, const Complex* twiddles, float sign,

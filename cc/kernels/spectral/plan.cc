@@ -48,7 +48,8 @@ void multiplyRange(const Complex* in, const Complex* factors, int count, Directi
     const F32x4 factor = load(&factors[i].re);
     const F32x4 cross = __builtin_shufflevector(x, x, 1, 0, 3, 2) * crossSigns *
                         __builtin_shufflevector(factor, factor, 1, 1, 3, 3);
-    return multiplyAdd(x * signs, __builtin_shufflevector(factor, factor, 0, 0, 2, 2), cross) * scales;
+    return multiplyAdd(x * signs, __builtin_shufflevector(factor, factor, 0, 0, 2, 2), cross) *
+           scales;
   };
   int i = 0;
   for (; i + 2 <= count; i += 2) store(&out[i].re, product(i));
@@ -74,7 +75,8 @@ int64_t Plan::tableLength() const {
 }
 
 int Plan::rowsAtOnce() const {
-  return Stockham::canQuarter(core_.length()) ? 1 : kLanes * divideUp(kPointsAtOnce / kLanes, length_);
+  return Stockham::canQuarter(core_.length()) ? 1
+                                              : kLanes * divideUp(kPointsAtOnce / kLanes, length_);
 }
 
 int64_t Plan::cyclesPerRow() const {

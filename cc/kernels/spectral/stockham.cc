@@ -12,13 +12,17 @@ namespace {
 
 constexpr int kCyclesPerRoot = 40;
 
+// From 2,048 points on, the legs of a butterfly can fall in one set of the first-level cache, and
+// radix 4 measures faster than 8, until the row is so long that the number of passes counts most.
+bool prefersEights(int length) { return length < (1 << 11) || length > (1 << 17); }
+
 // The next radix for what is left of a length, or 0. Eights come last, since the last pass saves
 // the most twiddles with them, and 16 is 4 x 4 rather than 2 x 8.
-int radixOf(int length) {
+int radixOf(int length, bool eights) {
   const int twos = std::countr_zero(static_cast<unsigned>(length));
   if (length >> twos == 1) {
     if (twos == 1) return 2;
-    return twos % 3 == 0 ? 8 : 4;
+    return twos == 3 || (eights && twos % 3 == 0) ? 8 : 4;
   }
   for (int radix = 3; radix <= kMaxRadix; radix += 2) {
     if (length % radix == 0) return radix;
@@ -50,8 +54,8 @@ void gatherRows(const Complex* in, int count, int length, float sign, Complex* o
     Complex* to = out + first;
     for (int i = 0; i < length; ++i, to += stride) {
       const auto pair = [&](int lane) {
-        return std::bit_cast<F32x4>(
-            I64x2{std::bit_cast<int64_t>(rows[lane][i]), std::bit_cast<int64_t>(rows[lane + 1][i])});
+        return std::bit_cast<F32x4>(I64x2{std::bit_cast<int64_t>(rows[lane][i]),
+                                          std::bit_cast<int64_t>(rows[lane + 1][i])});
       };
       const Complex4 value = deinterleave(pair(0), pair(2));
       storeSplit(to, {value.re, value.im * signs});
@@ -76,7 +80,7 @@ void scatterRows(const Complex* in, int count, int length, Complex* out) {
 
 bool Stockham::canFactor(int length) {
   while (length > 1) {
-    const int radix = radixOf(length);
+    const int radix = radixOf(length, true);
     if (radix == 0) return false;
     length /= radix;
   }
@@ -86,7 +90,7 @@ bool Stockham::canFactor(int length) {
 Stockham::Stockham(int length) : length_(length) {
   if (canQuarter(length)) tableLength_ = 3 * roundUp(length / 4, kLanes);
   for (int left = laneLength(); left > 1;) {
-    const int radix = radixOf(left);
+    const int radix = radixOf(left, prefersEights(length));
     stages_[stageCount_++] = {.radix = radix, .offset = tableLength_};
     left /= radix;
     tableLength_ += radix + left * (radix - 1);

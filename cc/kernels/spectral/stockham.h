@@ -49,7 +49,9 @@ class Stockham {
   explicit Stockham(int length);
 
   [[nodiscard]] int length() const { return length_; }
-  [[nodiscard]] int passCount() const { return stageCount_ + static_cast<int>(canQuarter(length_)); }
+  [[nodiscard]] int passCount() const {
+    return stageCount_ + static_cast<int>(canQuarter(length_));
+  }
   [[nodiscard]] int64_t tableLength() const { return tableLength_; }
   void fillTable(Complex* table);
 

@@ -13,7 +13,8 @@ function rgbaOf(image: Value, channels: number, alpha: number): Uint8ClampedArra
   runNow([image, pixels], ([from, out]) =>
     explain(
       native.toRgba(from, isInteger, pixels.size, channels, Math.round(255 * alpha), out),
-      (index) => new KernelError(`Tensor values for ${range} but encountered ${elementsOf(image)[index]}.`),
+      (index) =>
+        new KernelError(`Tensor values for ${range} but encountered ${elementsOf(image)[index]}.`),
     ),
   );
   return new Uint8ClampedArray(elementsOf(viewOf(pixels, 0, [4 * pixels.size], 'bool')));
@@ -23,11 +24,14 @@ export function draw({ image }: Inputs<'image'>, { canvas, options }: DrawAttrs)
   expectDType(image, 'the image', 'float32', 'int32');
   const [height, width, channels = 1] = image.shape;
   if (![2, 3].includes(image.shape.length) || ![1, 3, 4].includes(channels)) {
-    refuse(`the image must be [height, width] with 1, 3 or 4 channels, not [${image.shape.join()}]`);
+    refuse(
+      `the image must be [height, width] with 1, 3 or 4 channels, not [${image.shape.join()}]`,
+    );
   }
   const alpha = options?.imageOptions?.alpha ?? 1;
   if (!(alpha >= 0 && alpha <= 1)) refuse(`alpha must be in [0, 1], not ${alpha}`);
-  const context = canvas.getContext('2d', options?.contextOptions?.contextAttributes ?? {});
+  const settings = options?.contextOptions?.contextAttributes as CanvasRenderingContext2DSettings;
+  const context = canvas.getContext('2d', settings);
   if (context === null) refuse('the canvas has no 2d context: it is in use with another type');
   const bytes = rgbaOf(image, channels, alpha);
   canvas.width = width;

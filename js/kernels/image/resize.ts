@@ -5,6 +5,7 @@ import { KernelError } from '../../backend/errors';
 import type { Inputs, KernelTable } from '../../backend/kernel';
 import { explain, ints, native } from '../../backend/native';
 import { expectDType, expectRank, expectShape, type Value } from '../../backend/value';
+import { cast } from '../elementwise/elementwise';
 import { expectPixels, imageSizes, PIXEL_TYPES, Sampling, samplingOf } from './sizes';
 
 type ResizeAttrs = ResizeBilinearAttrs;
@@ -22,8 +23,7 @@ function nearestSampling({ alignCorners }: ResizeAttrs): number {
 }
 
 function boolsAsNumbers(images: Value): Value {
-  expectDType(images, 'the image', 'float32', 'int32');
-  return images;
+  return images.dtype === 'bool' ? cast(images, 'float32') : images;
 }
 
 function resize(images: Value, attrs: ResizeAttrs, sampling: number): Value {
@@ -37,7 +37,11 @@ function resize(images: Value, attrs: ResizeAttrs, sampling: number): Value {
   );
 }
 
-function resizeGradient({ images, dy }: Inputs<'images' | 'dy'>, attrs: ResizeAttrs, sampling: number): Value {
+function resizeGradient(
+  { images, dy }: Inputs<'images' | 'dy'>,
+  attrs: ResizeAttrs,
+  sampling: number,
+): Value {
   expectRank(dy, 'dy', 4);
   expectDType(dy, 'dy', 'float32');
   const { shape, sizes } = imageSizes(images, dy.shape.slice(1, 3));
@@ -68,7 +72,8 @@ function cropAndResize(
   runNow([numbers, boxes, boxInd, result], ([from, edges, indices, out]) =>
     explain(
       native.cropAndResize(from, type, ints(sizes), edges, indices, count, sampling, outside, out),
-      (box, index) => new KernelError(`boxInd[${box}] is ${index}, which is not in [0, ${sizes[0]})`),
+      (box, index) =>
+        new KernelError(`boxInd[${box}] is ${index}, which is not in [0, ${sizes[0]})`),
     ),
   );
   return result;

@@ -29,6 +29,8 @@ export function imageSizes(images: Value, outSize: Shape): { shape: number[]; si
 
 export function expectPixels(images: Value, outShape: Shape): void {
   if (images.size === 0 && !outShape.includes(0)) {
-    refuse(`cannot make [${outShape.join()}] from an empty image of shape [${images.shape.join()}]`);
+    refuse(
+      `cannot make [${outShape.join()}] from an empty image of shape [${images.shape.join()}]`,
+    );
   }
 }

@@ -1,5 +1,9 @@
 /** Rotation and projective transforms. */
-import { backend_util, type RotateWithOffsetAttrs, type TransformAttrs } from '@tensorflow/tfjs-core';
+import {
+  backend_util,
+  type RotateWithOffsetAttrs,
+  type TransformAttrs,
+} from '@tensorflow/tfjs-core';
 import { compute, fromElements } from '../../backend/compute';
 import { refuse } from '../../backend/errors';
 import type { Inputs, KernelTable } from '../../backend/kernel';
@@ -19,14 +23,22 @@ function fillPixel({ shape, dtype }: Value, fill: number | readonly number[]): V
     values.fill(fill);
   } else {
     const color = fill.length === 3 ? [...fill, OPAQUE] : fill;
-    if (color.length < channels) refuse(`fillValue [${fill.join()}] does not cover ${channels} channels`);
+    if (color.length < channels)
+      refuse(`fillValue [${fill.join()}] does not cover ${channels} channels`);
     values.set(color.slice(0, channels));
   }
-  return fromElements([channels], dtype, dtype === 'bool' ? values.map((value) => Number(value !== 0)) : values);
+  return fromElements(
+    [channels],
+    dtype,
+    dtype === 'bool' ? values.map((value) => Number(value !== 0)) : values,
+  );
 }
 
 export const warpKernels: KernelTable = {
-  RotateWithOffset({ image }: Inputs<'image'>, { radians, fillValue, center }: RotateWithOffsetAttrs) {
+  RotateWithOffset(
+    { image }: Inputs<'image'>,
+    { radians, fillValue, center }: RotateWithOffsetAttrs,
+  ) {
     const { shape, sizes } = imageSizes(image, image.shape.slice(1, 3));
     const [centerX, centerY] = backend_util.getImageCenter(center, shape[1], shape[2]);
     const [sine, cosine] = [Math.sin(radians), Math.cos(radians)];

@@ -15,7 +15,9 @@ const binsOf = (length: number): number => Math.floor(length / 2) + 1;
 
 export function fft(x: Value, inverse: boolean): Value {
   const { rows, length } = rowsOf(x, 'complex64');
-  return compute(x.shape, 'complex64', [x], (out, [from]) => native.fft(from, rows, length, inverse, out));
+  return compute(x.shape, 'complex64', [x], (out, [from]) =>
+    native.fft(from, rows, length, inverse, out),
+  );
 }
 
 /** The bins from 0 to half the length. */
