@@ -1,0 +1,153 @@
+/**
+ * `tfjs-backend-lanes/arrays`: the backend's kernels on plain typed arrays, without TensorFlow.js.
+ * Each call copies its inputs into the WebAssembly heap and its result out, and keeps nothing.
+ */
+import type { Shape } from '../backend/value';
+import { broadcastShape } from '../kernels/elementwise/broadcast';
+import { compare, type Comparison, type ElementType } from '../kernels/elementwise/compare';
+import { range as rangeValue } from '../kernels/generate/range';
+import { matMul as matMulValues } from '../kernels/matmul/matmul';
+import { checkedAxis } from '../kernels/reduce/axes';
+import { sliceInt4 } from '../kernels/movement/int4';
+import { boxOf, reverse as reverseValue, slice as sliceValue } from '../kernels/movement/rearrange';
+import { fft as fftValue, inverseRealFft, realFft } from '../kernels/spectral/fft';
+import { start } from '../loader/start';
+import {
+  asBytes,
+  asNumbers,
+  asPackedInt4,
+  call,
+  callOnBytes,
+  classNameOf,
+  expectClass,
+  expectList,
+  expectSameClass,
+  isInt4,
+} from './transfer';
+import type { Int4Array, NdArray, TypedArray } from './types';
+
+export type { Int4Array, NdArray, TypedArray };
+
+type Floats = NdArray<Float32Array>;
+
+/** Loads the best binary that this engine can run. Await it before any other function. */
+export async function init(): Promise<void> {
+  await start();
+}
+
+/** From `start` up to, but without, `stop`. A step of 1 becomes -1 when stop < start. */
+export function range(start: number, stop: number, step?: number, dtype?: 'float32'): Floats;
+export function range(
+  start: number,
+  stop: number,
+  step: number | undefined,
+  dtype: 'int32',
+): NdArray<Int32Array>;
+export function range(
+  start: number,
+  stop: number,
+  step = 1,
+  dtype: 'float32' | 'int32' = 'float32',
+): NdArray {
+  return call('range', () => rangeValue(start, stop, step, dtype));
+}
+
+/** Reverses the given axes, or all of them. A negative axis counts from the end. */
+export function reverse<Data extends TypedArray>(
+  x: NdArray<Data>,
+  axes?: readonly number[],
+): NdArray<Data> {
+  return callOnBytes('reverse', x, (bytes) => {
+    const list = axes === undefined ? [...x.shape.keys()] : expectList(axes, 'axes');
+    return reverseValue(
+      bytes,
+      list.map((axis) => checkedAxis(axis, x.shape.length)),
+    );
+  });
+}
+
+/** `begin` and `size` have an entry for each axis. A size of -1 reaches to the end. */
+export function slice(x: Int4Array, begin: readonly number[], size: readonly number[]): Int4Array;
+export function slice<Data extends TypedArray>(
+  x: NdArray<Data>,
+  begin: readonly number[],
+  size: readonly number[],
+): NdArray<Data>;
+export function slice(x: NdArray, begin: Shape, size: Shape): NdArray | Int4Array {
+  if (!isInt4(x)) {
+    return callOnBytes('slice', x, (bytes) => {
+      // Checked without the axis of bytes first, so that an error shows the caller's own lists.
+      const { sizes } = boxOf(x.shape, expectList(begin, 'begin'), expectList(size, 'size'));
+      return sliceValue(bytes, [...begin, 0], [...sizes, -1]);
+    });
+  }
+  let shape: Shape = [];
+  const { data } = call('slice', () => {
+    const result = sliceInt4(
+      asPackedInt4(x),
+      x.shape,
+      expectList(begin, 'begin'),
+      expectList(size, 'size'),
+    );
+    shape = result.shape;
+    return result.packed;
+  });
+  return { data: data as Uint8Array, shape, dtype: 'int4' };
+}
+
+/** Compares exactly, with NumPy's broadcasting. The result holds 1 for true and 0 for false. */
+type Compare = <Data extends TypedArray>(a: NdArray<Data>, b: NdArray<Data>) => NdArray<Uint8Array>;
+
+function comparison(name: string, kernel: Comparison): Compare {
+  return (a, b) =>
+    call(name, () => {
+      expectSameClass(a, b);
+      const [left, right] = [asBytes(a), asBytes(b)];
+      // So that a clash is reported under this function's name.
+      broadcastShape(name, a.shape, b.shape);
+      const type = classNameOf(a)
+        .replace(/Big|Clamped|Array/g, '')
+        .toLowerCase();
+      return compare(kernel, left, right, type as ElementType);
+    }) as NdArray<Uint8Array>;
+}
+
+export const equal = /* @__PURE__ */ comparison('equal', 'Equal');
+export const notEqual = /* @__PURE__ */ comparison('notEqual', 'NotEqual');
+export const less = /* @__PURE__ */ comparison('less', 'Less');
+export const lessEqual = /* @__PURE__ */ comparison('lessEqual', 'LessEqual');
+export const greater = /* @__PURE__ */ comparison('greater', 'Greater');
+export const greaterEqual = /* @__PURE__ */ comparison('greaterEqual', 'GreaterEqual');
+
+/** The DFT of complex rows of any length: [..., length, 2], real and imaginary parts last. */
+export function fft(x: Floats): Floats {
+  return call('fft', () => fftValue(asNumbers(x, 'complex64'), false)) as Floats;
+}
+
+/** Undoes `fft`, so it divides by the length. */
+export function ifft(x: Floats): Floats {
+  return call('ifft', () => fftValue(asNumbers(x, 'complex64'), true)) as Floats;
+}
+
+/** From real rows, [..., length], to their first bins: [..., floor(length / 2) + 1, 2]. */
+export function rfft(x: Floats): Floats {
+  return call('rfft', () => realFft(asNumbers(x, 'float32'))) as Floats;
+}
+
+/** Undoes `rfft`. Give the `length` of the signal if it was odd: the default is 2 * (bins - 1). */
+export function irfft(x: Floats, length?: number): Floats {
+  return call('irfft', () => inverseRealFft(asNumbers(x, 'complex64'), length)) as Floats;
+}
+
+/** [..., rows, depth] by [..., depth, columns]; the leading axes broadcast. int32 wraps. */
+export function matMul<Data extends Float32Array | Int32Array>(
+  a: NdArray<Data>,
+  b: NdArray<Data>,
+): NdArray<Data> {
+  return call('matMul', () => {
+    expectClass(a, 'Float32Array', 'Int32Array');
+    expectSameClass(a, b);
+    const dtype = classNameOf(a) === 'Int32Array' ? 'int32' : 'float32';
+    return matMulValues(asNumbers(a, dtype), asNumbers(b, dtype), false, false);
+  }) as NdArray<Data>;
+}
