@@ -1,13 +1,11 @@
 // Drives a browser through the benchmark in web/src/bench. See docs/benchmark.md, or --help.
-import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { downloadSizes } from './bench/downloads.mjs';
-import { BINARIES, parseOptions, USAGE } from './bench/options.mjs';
+import { parseOptions, USAGE } from './bench/options.mjs';
 import { launchOptions } from './lib/browsers.mjs';
-
-const root = fileURLToPath(new URL('..', import.meta.url));
+import { installPackages } from './lib/install.mjs';
+import { fail, root, run } from './lib/run.mjs';
 
 /** @param {string} path as the user typed it: npm runs scripts from the root of the package */
 const userPath = (path) => resolve(process.env.INIT_CWD ?? '.', path);
@@ -59,7 +57,7 @@ async function runInBrowser(options) {
       ...options,
       files: options.profile ? modelFiles(userPath(options.profile)) : undefined,
       shapes: options.shape,
-      downloads: downloadSizes(BINARIES),
+      downloads: downloadSizes(),
     };
     return await page.evaluate((request) => {
       const { runBenchmark, printLine } = /** @type {any} */ (globalThis);
@@ -75,13 +73,8 @@ async function runInBrowser(options) {
 async function main() {
   const options = parseOptions();
   if (options.help) return console.log(USAGE);
-  if (!options['no-build']) {
-    const { status } = spawnSync(process.execPath, ['scripts/build.mjs'], {
-      cwd: root,
-      stdio: 'inherit',
-    });
-    if (status !== 0) throw new Error('The build failed.');
-  }
+  if (!options['no-build']) await run(process.execPath, ['scripts/build.mjs']);
+  await installPackages('web');
   if (!existsSync(join(root, 'dist/index.js')))
     throw new Error('dist/ is empty: run npm run build.');
 
@@ -93,7 +86,4 @@ async function main() {
   if (failed) process.exitCode = 1;
 }
 
-await main().catch((error) => {
-  console.error(error.message);
-  process.exit(1);
-});
+await main().catch((error) => fail(error.message));

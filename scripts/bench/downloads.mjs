@@ -1,22 +1,20 @@
 // What a visitor downloads to start each backend: its JavaScript and one binary, gzipped.
 import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { BINARIES } from '../lib/native.mjs';
+import { root } from '../lib/run.mjs';
 
-const root = new URL('../../', import.meta.url);
 const WASM = 'web/node_modules/@tensorflow/tfjs-backend-wasm/dist/';
 
 /** @param {string[]} files */
 const kilobytes = (files) =>
-  files.reduce((sum, file) => sum + gzipSync(readFileSync(new URL(file, root))).length, 0) / 1000;
+  files.reduce((sum, file) => sum + gzipSync(readFileSync(join(root, file))).length, 0) / 1000;
 
-/**
- * One entry for each binary that is built, beside the nearest binary of the wasm backend.
- * @param {string[]} binaries
- */
-export function downloadSizes(binaries) {
-  return binaries
-    .filter((binary) => existsSync(new URL(`dist/lanes-${binary}.wasm`, root)))
-    .map((binary) => {
+/** One entry for each binary that is built, beside the nearest binary of the wasm backend. */
+export function downloadSizes() {
+  return BINARIES.filter((binary) => existsSync(join(root, `dist/lanes-${binary}.wasm`))).map(
+    (binary) => {
       const threaded = binary.endsWith('threads');
       const worker = threaded ? ['dist/lanes-worker.js'] : [];
       const flavour = threaded ? '-threaded-simd' : binary === 'scalar' ? '' : '-simd';
@@ -28,5 +26,6 @@ export function downloadSizes(binaries) {
           `${WASM}tfjs-backend-wasm${flavour}.wasm`,
         ]),
       };
-    });
+    },
+  );
 }

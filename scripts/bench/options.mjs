@@ -1,7 +1,6 @@
 // The command line of `npm run bench`.
 import { parseArgs } from 'node:util';
-
-export const BINARIES = ['scalar', 'simd', 'relaxed', 'simd-threads', 'relaxed-threads'];
+import { BINARIES } from '../lib/native.mjs';
 
 export const USAGE = `Usage: npm run bench -- [filter] [options]
 

@@ -96,14 +96,19 @@ export interface Contest {
   work: number;
 }
 
+function binaryFor({ group }: Case, threads: number, cap?: string): string | undefined {
+  if (group === 'plain') return threads > 1 ? 'simd-threads' : 'simd';
+  // A page without threads starts another binary, with no shared memory to set up.
+  return cap ?? (group === 'start' && threads === 1 ? 'relaxed' : undefined);
+}
+
 function contest(benchCase: Case, peer: Peer, threads: number, binary?: string): Contest {
   // ONNX Runtime always copies its output out, so against it we do too.
   const task = { ...benchCase.task, readBack: peer === 'ort' };
-  const plain = threads > 1 ? 'simd-threads' : 'simd';
   const ours: Side = {
     engine: 'lanes',
     threads,
-    binary: benchCase.group === 'plain' ? plain : binary,
+    binary: binaryFor(benchCase, threads, binary),
     task,
   };
   const versus = (theirs: Partial<Side>, work = 1): Contest => ({

@@ -15,7 +15,9 @@ export async function showStatus(): Promise<void> {
   try {
     const { binary, threads, reasons } = await workerFor('lanes').status;
     const features = `${VECTORS[binary.split('-')[0]]} and ${threadsInWords(threads)}`;
-    const advice = reasons.length ? `To go faster: ${reasons.join(' ')}` : 'That is its fastest.';
+    const advice = reasons.length
+      ? `It could be faster. ${reasons.join(' ')}`
+      : 'That is its fastest.';
     line.textContent = `lanes runs here with ${features} (the binary "${binary}"). ${advice}`;
     line.dataset.state = reasons.length ? 'limited' : 'best';
   } catch (error) {

@@ -1,7 +1,7 @@
 // Where the site's static files are, from a page or from one of its workers.
 
 /** A worker cannot see the page's address, so it is given the site's root as its name. */
-export const siteRoot = typeof document === 'undefined' ? self.name : document.baseURI;
+export const siteRoot = globalThis.document?.baseURI ?? (globalThis as { name?: string }).name;
 
 export const siteUrl = (path: string): string => new URL(path, siteRoot).href;
 

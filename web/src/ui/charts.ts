@@ -21,8 +21,15 @@ Chart.defaults.font.family = getComputedStyle(document.body).fontFamily;
 export const colour = (name: string): string =>
   getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
+interface Axis {
+  title: { display: boolean; text: string; color: string };
+  grid: { color(): string };
+  border: { display: boolean };
+  ticks: { color(): string };
+}
+
 /** What every axis shares. Its title's colour cannot be a function, so it suits both schemes. */
-export const axis = (title = '') => ({
+export const axis = (title = ''): Axis => ({
   title: { display: title !== '', text: title, color: '#75828f' },
   grid: { color: () => colour('line') },
   border: { display: false },

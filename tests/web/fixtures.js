@@ -1,0 +1,86 @@
+// Builds the site, serves it, and fails any test whose page complains or reaches for another host.
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { test as base, expect as baseExpect } from '@playwright/test';
+import { build, preview } from 'vite';
+
+export const webPath = (path) => fileURLToPath(new URL(`../../web/${path}`, import.meta.url));
+
+/** Models take a while to load and run on a busy machine. */
+export const expect = baseExpect.configure({ timeout: 45_000 });
+
+export const viteConfig = { configFile: webPath('vite.config.ts'), logLevel: 'error' };
+export const anyPort = { host: '127.0.0.1', port: 0 };
+
+/** Gives a list that fills with what the page should never do. */
+export function watchForComplaints(page) {
+  const complaints = [];
+  page.on('console', (line) => /warn|error/.test(line.type()) && complaints.push(line.text()));
+  page.on('pageerror', (error) => complaints.push(error.message));
+  page.on('request', (request) => {
+    const { protocol, hostname } = new URL(request.url());
+    if (protocol.startsWith('http') && hostname !== anyPort.host) complaints.push(request.url());
+  });
+  return complaints;
+}
+
+export const test = base.extend({
+  scratch: [
+    async ({ browserName }, use) => {
+      const folder = mkdtempSync(join(tmpdir(), `lanes-web-${browserName}-`));
+      await use(folder);
+      rmSync(folder, { recursive: true });
+    },
+    { scope: 'worker' },
+  ],
+
+  site: [
+    async ({ scratch }, use) => {
+      const config = { ...viteConfig, build: { outDir: join(scratch, 'site') }, preview: anyPort };
+      await build(config);
+      const server = await preview(config);
+      await use(server.resolvedUrls.local[0]);
+      await server.close();
+    },
+    { scope: 'worker', timeout: 120_000 },
+  ],
+
+  page: async ({ page }, use, testInfo) => {
+    testInfo.setTimeout(120_000);
+    const complaints = watchForComplaints(page);
+    await use(page);
+    expect(complaints).toEqual([]);
+  },
+});
+
+export const file = (name, content) => ({ name, mimeType: '', buffer: Buffer.from(content) });
+
+export const photo = () => readFileSync(webPath('public/astronaut.png'));
+
+/** The message that the open view shows. */
+export const problem = (page) => page.locator('[data-view]:not([hidden]) .problem');
+
+/** Drops the files on the open view, as from a file manager. */
+export async function drop(page, ...files) {
+  const dataTransfer = await page.evaluateHandle(
+    (files) => {
+      const transfer = new DataTransfer();
+      for (const [name, content] of files) {
+        transfer.items.add(
+          new File([Uint8Array.from(atob(content), (c) => c.charCodeAt(0))], name),
+        );
+      }
+      return transfer;
+    },
+    files.map(({ name, buffer }) => [name, buffer.toString('base64')]),
+  );
+  await page.dispatchEvent('[data-view]:not([hidden])', 'drop', { dataTransfer });
+}
+
+/** The text of each cell in the body of the table. */
+export const rowsOf = (table) =>
+  table
+    .locator('tbody tr')
+    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));

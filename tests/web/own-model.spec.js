@@ -1,0 +1,125 @@
+import { drop, expect, file, problem, rowsOf, test } from './fixtures.js';
+
+const weights = file('weights.bin', Float32Array.from({ length: 12 }, (_, i) => i - 5.5).buffer);
+const manifest = (name) => [
+  { paths: ['./weights.bin'], weights: [{ name, shape: [1, 1, 3, 4], dtype: 'float32' }] },
+];
+
+const INPUT = '<img src=x>';
+const float = { type: 'DT_FLOAT' };
+
+/** A convolution and a ReLU, on images of any size. */
+const graph = {
+  format: 'graph-model',
+  modelTopology: {
+    versions: { producer: 1 },
+    node: [
+      {
+        name: INPUT,
+        op: 'Placeholder',
+        attr: {
+          dtype: float,
+          shape: { shape: { dim: [-1, -1, -1, 3].map((size) => ({ size: String(size) })) } },
+        },
+      },
+      { name: 'w', op: 'Const', attr: { dtype: float } },
+      {
+        name: 'conv',
+        op: 'Conv2D',
+        input: [INPUT, 'w'],
+        attr: {
+          strides: { list: { i: [1, 1, 1, 1] } },
+          dilations: { list: { i: [1, 1, 1, 1] } },
+          padding: { s: btoa('SAME') },
+        },
+      },
+      { name: 'relu', op: 'Relu', input: ['conv'] },
+    ],
+  },
+  weightsManifest: manifest('w'),
+};
+
+const layersModel = (class_name) => ({
+  format: 'layers-model',
+  modelTopology: {
+    class_name: 'Sequential',
+    config: {
+      layers: [
+        {
+          class_name,
+          config: {
+            name: 'conv',
+            filters: 4,
+            kernel_size: [1, 1],
+            use_bias: false,
+            batch_input_shape: [null, 8, 8, 3],
+          },
+        },
+      ],
+    },
+  },
+  weightsManifest: manifest('conv/kernel'),
+});
+
+const json = (model, name = 'model.json') => file(name, JSON.stringify(model));
+
+async function open(page, site) {
+  await page.goto(`${site}#model`);
+  await page.waitForFunction(() => document.querySelector('#model-files').onchange);
+}
+
+async function expectThreeBackendsToAgree(page) {
+  await expect(page.locator('#model-state')).toHaveText('Done.');
+  const rows = await rowsOf(page.locator('#model-times'));
+  expect(rows.map(([backend]) => backend)).toEqual(['lanes', 'wasm', 'cpu']);
+  for (const [, time] of rows) expect(time).toMatch(/^[\d.]+ ms/);
+  expect(rows[0][3]).toMatch(/^(none|\d\.\de-[6-9]) from wasm/);
+  expect(rows[1][3]).toBe('the reference');
+}
+
+test('times a graph model saved with a byte-order mark and CRLF, at a size filled in', async ({
+  page,
+  site,
+}) => {
+  await open(page, site);
+  const text = `\ufeff${JSON.stringify(graph, null, 2).replaceAll('\n', '\r\n')}`;
+  await drop(page, weights, file('model.json', text), json({ labels: [] }, 'metadata.json'));
+  const shape = page.getByLabel(INPUT);
+  await expect(shape).toHaveValue('1, ?, ?, 3');
+  await expect(shape).toBeFocused();
+  for (const [typed, complaint] of [
+    ['1, ?, ?, 3', 'fill in each size'],
+    ['1, 20, 30, 4', 'the model takes [?, ?, ?, 3]'],
+    ['1, 99999, 99999, 3', 'that is over'],
+  ]) {
+    await shape.fill(typed);
+    await shape.press('Enter');
+    await expect(problem(page)).toContainText(`"${INPUT}" cannot be [${typed}]: ${complaint}`);
+  }
+  await shape.fill('1x20x30x3');
+  await shape.press('Enter');
+  await expectThreeBackendsToAgree(page);
+  expect((await rowsOf(page.locator('#model-kernels')))[0][0]).toContain('Conv2D');
+  expect((await rowsOf(page.locator('#model-jobs')))[0][2]).toBe('[1,20,30,4]');
+});
+
+test('names what is wrong with the files, then times a layers model', async ({ page, site }) => {
+  await open(page, site);
+  for (const [files, complaint] of [
+    [[file('cat.png', 'purr')], 'No model.json is among these files: cat.png'],
+    [[file('model.json', '{"cut')], 'model.json is not valid JSON'],
+    [[json({ name: 'app' }, 'package.json')], 'package.json is not a TensorFlow.js model'],
+    [[json({ ...graph, weightsManifest: [{}] })], 'model.json has a malformed "weightsManifest"'],
+    [[json(graph)], 'Missing weight file: weights.bin'],
+    [[json(graph), file('weights.bin', 'cut')], '3 bytes of weights, but the model needs 48'],
+    [[json(graph), json(graph, 'other.json'), weights], 'not model.json and other.json'],
+    [[json(layersModel('Mystery')), weights], 'could not be loaded: Unknown layer: Mystery'],
+  ]) {
+    await page.setInputFiles('#model-files', files);
+    await expect(problem(page)).toContainText(complaint);
+  }
+  await page.setInputFiles('#model-files', [json(layersModel('Conv2D')), weights]);
+  await expect(page.locator('#model-inputs input')).toHaveValue('1, 8, 8, 3');
+  await page.locator('#model-run').click();
+  await expectThreeBackendsToAgree(page);
+});
