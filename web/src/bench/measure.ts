@@ -125,7 +125,9 @@ export class Bench {
    */
   private warmUpMs({ side, contestant }: Series): number {
     const share = workloadOf(side.task).kind === 'op' ? 1 / 4 : 1;
-    return this.contestMs * share * (contestant!.isCold ? 5 : 1);
+    const isThreaded = side.threads > 1 && side.engine !== 'cpu';
+    const coldFactor = isThreaded ? 5 : 2;
+    return this.contestMs * share * (contestant!.isCold ? coldFactor : 1);
   }
 
   /** Gives both sides new samples. */

@@ -3,7 +3,7 @@ import { byId } from '../../ui/dom.ts';
 import { Bench } from '../measure.ts';
 
 /** A little longer than the command line's, since a visitor's machine is seldom quiet. */
-const CONTEST_MS = 800;
+const CONTEST_MS = 600;
 
 export interface Step {
   label: string;
