@@ -16,7 +16,7 @@ inline constexpr int kVectorBytes = 16;
 inline constexpr int kShortRunBytes = 128;
 // The output that a kernel may write in several passes: a quarter of the smallest L1 cache.
 inline constexpr int kBlockBytes = 8192;
-// Threads start at about 200 KB, below which a second one measured no gain.
+// Starts a second thread at about 200 KB, where it gains a few microseconds at most.
 inline constexpr int kBytesPerCycle = 4;
 
 // One loop of a copy.

@@ -9,7 +9,7 @@
 namespace lanes {
 namespace {
 
-// The side of a tile, in bytes. Measured on 1024 x 1024 and 1000 x 1000 floats.
+// The side of a tile, in bytes: 64 x 64 floats take half of the smallest L1 cache.
 constexpr int kTileSide = 256;
 constexpr int kTileBytes = kTileSide * kTileSide / 4;
 // A smaller plane is quicker through a table of offsets.
