@@ -315,7 +315,10 @@ describe('draw', () => {
       getContext: () => ({ putImageData: (pixels) => (canvas.pixels = { ...pixels }) }),
     };
     runOn(backend, () => {
-      tf.browser.draw(image(), canvas, { imageOptions: { alpha } });
+      const input = image();
+      const { numTensors } = tf.memory();
+      tf.browser.draw(input, canvas, { imageOptions: { alpha } });
+      expect(tf.memory().numTensors).toBe(numTensors);
       return [];
     });
     return [canvas.width, canvas.height, canvas.pixels];

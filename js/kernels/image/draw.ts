@@ -20,7 +20,8 @@ function rgbaOf(image: Value, channels: number, alpha: number): Uint8ClampedArra
   return new Uint8ClampedArray(elementsOf(viewOf(pixels, 0, [4 * pixels.size], 'bool')));
 }
 
-export function draw({ image }: Inputs<'image'>, { canvas, options }: DrawAttrs): Value {
+/** Returns no tensor: `tf.browser.draw` would not dispose of one. */
+export function draw({ image }: Inputs<'image'>, { canvas, options }: DrawAttrs): Value[] {
   expectDType(image, 'the image', 'float32', 'int32');
   const [height, width, channels = 1] = image.shape;
   if (![2, 3].includes(image.shape.length) || ![1, 3, 4].includes(channels)) {
@@ -37,5 +38,5 @@ export function draw({ image }: Inputs<'image'>, { canvas, options }: DrawAttrs)
   canvas.width = width;
   canvas.height = height;
   if (image.size > 0) context.putImageData(new ImageData(bytes, width, height), 0, 0);
-  return image;
+  return [];
 }
