@@ -14,6 +14,7 @@ using SourceRows = std::array<const uint8_t*, kLanes>;
 void interleave(uint8_t* to, int toStride, const SourceRows& from, int rows, int count);
 
 // The inverse, for 1 to 4 rows that are `toStride` apart.
-void deinterleave(uint8_t* to, int toStride, const uint8_t* from, int fromStride, int rows, int count);
+void deinterleave(uint8_t* to, int toStride, const uint8_t* from, int fromStride, int rows,
+                  int count);
 
 }  // namespace lanes

@@ -81,8 +81,9 @@ LANES_INLINE void moveWords(Runs runs, int count, int runBytes) {
 
 void moveLongRun(Run run, int bytes) {
   if (bytes < kHugeRunBytes) return copyBytes(run.to, run.from, bytes);
-  parallelCopy(bytes, 1,
-               [run](int begin, int end) { copyBytes(run.to + begin, run.from + begin, end - begin); });
+  parallelCopy(bytes, 1, [run](int begin, int end) {
+    copyBytes(run.to + begin, run.from + begin, end - begin);
+  });
 }
 
 template <class Runs>

@@ -81,20 +81,21 @@ bool copyTransposed(const uint8_t* from, const LoopNest<1>& nest, int runBytes, 
   const int width = std::min(across.count, height < side ? fitting(height) : side);
   const int tilesDown = divideUp(down.count, height);
   const int tilesPerPlane = tilesDown * divideUp(across.count, width);
-  parallelFor(planes.count() * tilesPerPlane, width * height * runBytes / 2, [&](int begin, int end) {
-    Cursor<2> plane(planes, begin / tilesPerPlane);
-    for (int tile = begin % tilesPerPlane, left = end - begin; left > 0; --left) {
-      const int row = tile % tilesDown * height;
-      const int column = tile / tilesDown * width;
-      transposeTile(out + plane.offset(0) + column * across.toStride + row * runBytes,
-                    from + plane.offset(1) + row * down.fromStride + column * runBytes,
-                    {std::min(width, across.count - column), across.toStride, runBytes},
-                    {std::min(height, down.count - row), runBytes, down.fromStride}, runBytes);
-      if (++tile < tilesPerPlane) continue;
-      tile = 0;
-      plane.advance();
-    }
-  });
+  parallelFor(
+      planes.count() * tilesPerPlane, width * height * runBytes / 2, [&](int begin, int end) {
+        Cursor<2> plane(planes, begin / tilesPerPlane);
+        for (int tile = begin % tilesPerPlane, left = end - begin; left > 0; --left) {
+          const int row = tile % tilesDown * height;
+          const int column = tile / tilesDown * width;
+          transposeTile(out + plane.offset(0) + column * across.toStride + row * runBytes,
+                        from + plane.offset(1) + row * down.fromStride + column * runBytes,
+                        {std::min(width, across.count - column), across.toStride, runBytes},
+                        {std::min(height, down.count - row), runBytes, down.fromStride}, runBytes);
+          if (++tile < tilesPerPlane) continue;
+          tile = 0;
+          plane.advance();
+        }
+      });
   return true;
 }
 

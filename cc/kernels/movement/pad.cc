@@ -75,7 +75,8 @@ class Padder {
     int stride = row_.inside * unit_;
     for (int axis = rank_ - 1; axis >= 0; --axis) {
       const Stretch stretch = stretchAt(outer_[axis], row % outer_[axis].size());
-      if (axis == rank_ - 1) rows = {std::min(limit, stretch.count), rowBytes_, stretch.step * stride};
+      if (axis == rank_ - 1)
+        rows = {std::min(limit, stretch.count), rowBytes_, stretch.step * stride};
       isConstant |= stretch.step == 0;
       from += stretch.source * stride;
       row /= outer_[axis].size();

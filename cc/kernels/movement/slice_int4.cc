@@ -7,7 +7,9 @@
 namespace lanes {
 namespace {
 
-int nibbleAt(const uint8_t* bytes, int index) { return (bytes[index / 2] >> (index % 2 * 4)) & 0xf; }
+int nibbleAt(const uint8_t* bytes, int index) {
+  return (bytes[index / 2] >> (index % 2 * 4)) & 0xf;
+}
 
 // Makes each byte of the high nibble of one and the low nibble of the next.
 void copyShifted(uint8_t* to, const uint8_t* from, int bytes) {

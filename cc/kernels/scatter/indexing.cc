@@ -39,8 +39,8 @@ Status gather(const uint8_t* from, const int32_t* indices, const GatherShape& sh
       const uint8_t* const source = from + table * rows * rowBytes;
       const int32_t* const picked = indices + table / outer * picks + first;
       // With few picks, such as some channels of an image, the long loop is over the tables.
-      const int tables = std::min({(end - begin) / picks, outer - table % outer,
-                                   kBlockBytes / (picks * rowBytes)});
+      const int tables = std::min(
+          {(end - begin) / picks, outer - table % outer, kBlockBytes / (picks * rowBytes)});
       if (first == 0 && tables > picks) {
         for (int i = 0; i < picks; ++i) {
           copyRuns(out + (begin + i) * rowBytes, source + picked[i] * rowBytes,

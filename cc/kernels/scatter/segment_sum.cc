@@ -91,7 +91,8 @@ void addToBins(Ints ids, const T* weights, BincountShape shape, Sum* sums) {
   const T* weight = weighted ? weights : &one;
   fillElements(sums, Sum{}, shape.bins);
   for (const uint32_t id : ids) {
-    if (id < static_cast<uint32_t>(shape.bins)) sums[id] = (shape.isBinary ? 0 : sums[id]) + *weight;
+    if (id < static_cast<uint32_t>(shape.bins))
+      sums[id] = (shape.isBinary ? 0 : sums[id]) + *weight;
     weight += static_cast<int>(weighted);
   }
 }
@@ -133,7 +134,9 @@ Status bincount(const int32_t* ids, const void* weights, const BincountShape& sh
   const int64_t cycles = (int64_t{shape.count} * 2 + shape.bins) * (shape.batches / owners);
   parallelFor(owners, cycles, [&](int begin, int end) {
     double* const sums = wideSums.data() + stride * begin;
-    const auto firstBatch = [&](int64_t owner) { return static_cast<int>(owner * shape.batches / owners); };
+    const auto firstBatch = [&](int64_t owner) {
+      return static_cast<int>(owner * shape.batches / owners);
+    };
     for (int batch = firstBatch(begin); batch < firstBatch(end); ++batch) {
       const Ints own(ids + batch * shape.count, shape.count);
       const int firstWeight = weights == nullptr ? 0 : batch * shape.count;

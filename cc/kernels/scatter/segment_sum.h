@@ -21,7 +21,8 @@ void reduceSegments(const void* data, const int32_t* members, const int32_t* sta
                     const SegmentShape& shape, bool mean, void* out);
 
 // Adds row i to segment ids[i]. Rows whose id is out of range are dropped.
-Status unsortedSegmentSum(const void* data, const int32_t* ids, const SegmentShape& shape, void* out);
+Status unsortedSegmentSum(const void* data, const int32_t* ids, const SegmentShape& shape,
+                          void* out);
 
 struct BincountShape {
   int batches;

@@ -66,8 +66,10 @@ Status sparseSegmentReduce(const void* data, int dataRows, const int32_t* indice
   for (int begin = 0, end = 0; begin < shape.count; begin = end) {
     const int id = ids[begin];
     while (end < shape.count && ids[end] == id) ++end;
-    if (end < shape.count && ids[end] < id) return segmentFault(SegmentFault::kNotIncreasing, end, id);
-    if (id < 0 || id >= shape.segments) return segmentFault(SegmentFault::kSegmentOutOfRange, begin, id);
+    if (end < shape.count && ids[end] < id)
+      return segmentFault(SegmentFault::kNotIncreasing, end, id);
+    if (id < 0 || id >= shape.segments)
+      return segmentFault(SegmentFault::kSegmentOutOfRange, begin, id);
     for (int i = begin; i < end; ++i) {
       if (indices[i] < 0 || indices[i] >= dataRows) {
         return segmentFault(SegmentFault::kIndexOutOfRange, i, indices[i]);

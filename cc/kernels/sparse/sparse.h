@@ -28,7 +28,8 @@ Status sparseReshape(const int32_t* indices, int count, Ints from, Ints to, int3
 // The first detail of a failure of sparseSegmentReduce.
 enum class SegmentFault : uint8_t { kNotIncreasing, kSegmentOutOfRange, kIndexOutOfRange };
 
-// Reduces the rows of `data` at `indices` by their sorted `ids`. Fails with (fault, position, value).
+// Reduces the rows of `data` at `indices` by their sorted `ids`. Fails with (fault, position,
+// value).
 Status sparseSegmentReduce(const void* data, int dataRows, const int32_t* indices,
                            const int32_t* ids, const SegmentShape& shape, bool mean, void* out);
 
