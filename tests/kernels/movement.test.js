@@ -1,7 +1,24 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { expectRefusal, expectResults, expectSameAsCpu, expectValues, run, tf } from '../support/backend.js';
-import { anyDtype, expected, expectMove, idAt, integer, kernel, numbered, shapes, sizeOf } from '../support/elements.js';
+import {
+  expectRefusal,
+  expectResults,
+  expectSameAsCpu,
+  expectValues,
+  run,
+  tf,
+} from '../support/backend.js';
+import {
+  anyDtype,
+  expected,
+  expectMove,
+  idAt,
+  integer,
+  kernel,
+  numbered,
+  shapes,
+  sizeOf,
+} from '../support/elements.js';
 import { forAll, randomSource, randomTensor } from '../support/random.js';
 
 const seeds = integer(0, 1e6);
@@ -15,7 +32,9 @@ const dice = (seed) => {
 const moves = {
   Slice(from, roll) {
     const begin = from.map((length) => roll(2) * roll(length));
-    const shape = from.map((length, axis) => length - begin[axis] - roll(2) * roll(length - begin[axis]));
+    const shape = from.map(
+      (length, axis) => length - begin[axis] - roll(2) * roll(length - begin[axis]),
+    );
     const size = shape.map((length, axis) => (begin[axis] + length === from[axis] ? -1 : length));
     return [{ begin, size }, shape, (at) => at.map((i, axis) => begin[axis] + i)];
   },
@@ -30,7 +49,9 @@ const moves = {
   },
   Reverse(from, roll) {
     const flips = from.map(() => roll(2));
-    const dims = [...from.keys()].filter((axis) => flips[axis]).map((axis) => axis - roll(2) * from.length);
+    const dims = [...from.keys()]
+      .filter((axis) => flips[axis])
+      .map((axis) => axis - roll(2) * from.length);
     return [{ dims }, from, (at) => at.map((i, axis) => (flips[axis] ? from[axis] - 1 - i : i))];
   },
   Transpose(from, roll) {
@@ -41,8 +62,13 @@ const moves = {
   },
   Tile(from, roll) {
     const reps = from.map(() => 1);
-    for (let i = 0; i < 2 && from.length > 0; i++) reps[roll(from.length)] = roll(sizeOf(from) > 300 ? 4 : 20);
-    return [{ reps }, from.map((length, axis) => length * reps[axis]), (at) => at.map((i, axis) => i % from[axis])];
+    for (let i = 0; i < 2 && from.length > 0; i++)
+      reps[roll(from.length)] = roll(sizeOf(from) > 300 ? 4 : 20);
+    return [
+      { reps },
+      from.map((length, axis) => length * reps[axis]),
+      (at) => at.map((i, axis) => i % from[axis]),
+    ];
   },
   PadV2(from, roll) {
     const [paddings, shape] = margins(from, roll, () => 5);
@@ -55,7 +81,8 @@ const moves = {
   MirrorPad(from, roll) {
     const repeat = roll(2);
     const [paddings, shape] = margins(from, roll, (length) => Math.min(length + repeat, 40));
-    const fold = (i, length) => (i < 0 ? -i - repeat : i >= length ? 2 * length - 2 + repeat - i : i);
+    const fold = (i, length) =>
+      i < 0 ? -i - repeat : i >= length ? 2 * length - 2 + repeat - i : i;
     const attrs = { paddings, mode: repeat ? 'symmetric' : 'reflect' };
     return [attrs, shape, (at) => at.map((i, axis) => fold(i - paddings[axis][0], from[axis]))];
   },
@@ -78,13 +105,21 @@ function check(name, dtype, from, seed) {
 
 describe.each(Object.keys(moves))('%s', (name) => {
   test('moves every dtype at ranks 0 to 8', () => {
-    forAll({ from: shapes(0, 1000), dtype: anyDtype, seed: seeds }, ({ from, dtype, seed }) => check(name, dtype, from, seed), 150);
+    forAll(
+      { from: shapes(0, 1000), dtype: anyDtype, seed: seeds },
+      ({ from, dtype, seed }) => check(name, dtype, from, seed),
+      150,
+    );
   });
 
   test('moves a few channels of many pixels', () => {
     const from = fc.tuple(integer(1, 3), integer(30, 70), integer(1, 5), integer(1, 9));
     const dtype = fc.constantFrom('float32', 'float32', 'bool', 'complex64');
-    forAll({ from, dtype, seed: seeds }, (drawn) => check(name, drawn.dtype, drawn.from, drawn.seed), 50);
+    forAll(
+      { from, dtype, seed: seeds },
+      (drawn) => check(name, drawn.dtype, drawn.from, drawn.seed),
+      50,
+    );
   });
 
   test('moves enough for threads', () => {
@@ -108,7 +143,14 @@ test.each([
 
 test('every length of run is copied whole', () => {
   for (let bytes = 1; bytes <= 200; bytes++) {
-    expectMove('Slice', { begin: [0, 1], size: [9, bytes] }, 'bool', [9, bytes + 2], [9, bytes], ([i, j]) => [i, j + 1]);
+    expectMove(
+      'Slice',
+      { begin: [0, 1], size: [9, bytes] },
+      'bool',
+      [9, bytes + 2],
+      [9, bytes],
+      ([i, j]) => [i, j + 1],
+    );
   }
 });
 
@@ -124,40 +166,75 @@ test('StridedSlice follows its masks', () => {
 
 test('PadV2 writes its constant in the dtype', () => {
   const padded = (dtype, constantValue, after) =>
-    run(() => kernel('PadV2', { x: tf.zeros([1], dtype) }, { paddings: [[1, after]], constantValue }))[0].values;
+    run(() =>
+      kernel('PadV2', { x: tf.zeros([1], dtype) }, { paddings: [[1, after]], constantValue }),
+    )[0].values;
   for (const after of [0, 200]) {
     const around = (value) => [value, 0, ...Array(after).fill(value)];
     expectValues(padded('float32', NaN, after), around(NaN));
     expectValues(padded('int32', 2 ** 24 + 1, after), around(2 ** 24 + 1));
     expectValues(padded('bool', 256, after), around(1));
-    expectValues(padded('complex64', 2, after), around(2).flatMap((real) => [real, 0]));
+    expectValues(
+      padded('complex64', 2, after),
+      around(2).flatMap((real) => [real, 0]),
+    );
   }
-  expectSameAsCpu(() => tf.pad(randomTensor([50, 2], 1), [[0, 0], [1, 0]], -Infinity));
+  expectSameAsCpu(() =>
+    tf.pad(
+      randomTensor([50, 2], 1),
+      [
+        [0, 0],
+        [1, 0],
+      ],
+      -Infinity,
+    ),
+  );
 });
 
 test('block moves, FlipLeftRight and Diag agree with cpu', () => {
   const small = integer(1, 4);
-  const drawn = { batch: small, height: small, width: integer(1, 20), depth: small, block: integer(2, 3), seed: seeds };
-  forAll(drawn, ({ batch, height, width, depth, block, seed }) => {
-    const x = (...shape) => randomTensor(shape, seed);
-    const edges = [[1, block - 1], [0, 1]];
-    expectSameAsCpu(() => [
-      tf.depthToSpace(x(batch, height, width, depth * block * block), block),
-      tf.spaceToBatchND(x(batch, height * block, 2 * width - 1, depth), [block, 2], edges),
-      tf.batchToSpaceND(x(batch * block * 2, height, width, depth), [block, 2], edges),
-      tf.batchToSpaceND(x(batch * block, width, height, depth), [block], [[0, 1]]),
-      tf.image.flipLeftRight(x(batch, height, width, depth)),
-      tf.diag(x(height, depth)),
-    ]);
-    const shape = [batch, depth, height * block, width * block];
-    const attrs = { blockSize: block, dataFormat: 'NCHW' };
-    expectMove('DepthToSpace', attrs, 'int32', [batch, depth * block * block, height, width], shape, ([b, c, y, x]) => [
-      b,
-      ((y % block) * block + (x % block)) * depth + c,
-      Math.floor(y / block),
-      Math.floor(x / block),
-    ]);
-  }, 25);
+  const drawn = {
+    batch: small,
+    height: small,
+    width: integer(1, 20),
+    depth: small,
+    block: integer(2, 3),
+    seed: seeds,
+  };
+  forAll(
+    drawn,
+    ({ batch, height, width, depth, block, seed }) => {
+      const x = (...shape) => randomTensor(shape, seed);
+      const edges = [
+        [1, block - 1],
+        [0, 1],
+      ];
+      expectSameAsCpu(() => [
+        tf.depthToSpace(x(batch, height, width, depth * block * block), block),
+        tf.spaceToBatchND(x(batch, height * block, 2 * width - 1, depth), [block, 2], edges),
+        tf.batchToSpaceND(x(batch * block * 2, height, width, depth), [block, 2], edges),
+        tf.batchToSpaceND(x(batch * block, width, height, depth), [block], [[0, 1]]),
+        tf.image.flipLeftRight(x(batch, height, width, depth)),
+        tf.diag(x(height, depth)),
+      ]);
+      const shape = [batch, depth, height * block, width * block];
+      const attrs = { blockSize: block, dataFormat: 'NCHW' };
+      expectMove(
+        'DepthToSpace',
+        attrs,
+        'int32',
+        [batch, depth * block * block, height, width],
+        shape,
+        ([b, c, y, x]) => [
+          b,
+          ((y % block) * block + (x % block)) * depth + c,
+          Math.floor(y / block),
+          Math.floor(x / block),
+        ],
+      );
+    },
+    25,
+  );
 });
 
 describe('joining and splitting', () => {
@@ -166,7 +243,9 @@ describe('joining and splitting', () => {
     let end = 0;
     const parts = lengths.map((length) => {
       const begin = (end += length) - length;
-      return expected(from.with(axis, length), dtype, (at) => idAt(from, at.with(axis, at[axis] + begin)));
+      return expected(from.with(axis, length), dtype, (at) =>
+        idAt(from, at.with(axis, at[axis] + begin)),
+      );
     });
     const results = run(() => {
       const pieces = kernel('SplitV', { x: numbered(from, dtype) }, { numOrSizeSplits, axis });
@@ -176,17 +255,25 @@ describe('joining and splitting', () => {
   }
 
   test('SplitV and Concat, of parts of any lengths', () => {
-    const lengths = fc.array(fc.oneof(fc.constant(1), integer(0, 9)), { minLength: 1, maxLength: 10 });
-    forAll({ others: shapes(1, 200), lengths, dtype: anyDtype, seed: seeds }, ({ others, lengths, dtype, seed }) => {
-      const axis = seed % 2 ? others.length - 1 : dice(seed)(others.length);
-      const total = lengths.reduce((a, b) => a + b);
-      checkParts(others.with(axis, total), dtype, axis, lengths, lengths.with(0, -1));
-    }, 150);
+    const lengths = fc.array(fc.oneof(fc.constant(1), integer(0, 9)), {
+      minLength: 1,
+      maxLength: 10,
+    });
+    forAll(
+      { others: shapes(1, 200), lengths, dtype: anyDtype, seed: seeds },
+      ({ others, lengths, dtype, seed }) => {
+        const axis = seed % 2 ? others.length - 1 : dice(seed)(others.length);
+        const total = lengths.reduce((a, b) => a + b);
+        checkParts(others.with(axis, total), dtype, axis, lengths, lengths.with(0, -1));
+      },
+      150,
+    );
   });
 
   test('SplitV and Concat, of equal parts and of large ones', () => {
     for (const count of [1, 2, 3, 4, 5, 8]) {
-      for (const length of [1, 20]) checkParts([37, count * length], 'float32', 1, Array(count).fill(length), count);
+      for (const length of [1, 20])
+        checkParts([37, count * length], 'float32', 1, Array(count).fill(length), count);
     }
     checkParts([2001, 32], 'float32', 1, [24, 8]);
     checkParts([3, 20004], 'float32', 1, [255, 1, 1, 1, 1, 19745]);
@@ -232,7 +319,11 @@ test('what is contiguous is shared, unless a small part would pin a large parent
     tf.transpose(x, [1, 0, 2]),
     tf.reverse(x, 1),
     tf.tile(x, [1, 1, 1]),
-    tf.pad(x, [[0, 0], [0, 0], [0, 0]]),
+    tf.pad(x, [
+      [0, 0],
+      [0, 0],
+      [0, 0],
+    ]),
     ...tf.split(x, 4),
   ];
   const row = tf.slice(x, [3], [1]);
@@ -269,7 +360,10 @@ test.each([
   ['BatchToSpaceND', { blockShape: [2], crops: [[4, 3]] }, /exceed/],
   ['BatchToSpaceND', { blockShape: [0], crops: [none] }, /blockShape/],
 ])('%s refuses %j', (name, attrs, message) => {
-  expectRefusal(() => kernel(name, { x: numbered([2, 3], 'float32') }, attrs), new RegExp(`^${name}: .*${message.source}`));
+  expectRefusal(
+    () => kernel(name, { x: numbered([2, 3], 'float32') }, attrs),
+    new RegExp(`^${name}: .*${message.source}`),
+  );
 });
 
 test('parts that do not match are refused', () => {

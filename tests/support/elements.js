@@ -22,8 +22,10 @@ export function shapes(minRank = 0, maxSize = 3000) {
 /** The stored elements for the numbers `ids`; 0 is what padding gives. */
 function encode(ids, dtype) {
   if (dtype === 'string') return Array.from(ids, (id) => (id === 0 ? '' : `é${id}`));
-  if (dtype === 'bool') return Uint8Array.from(ids, (id) => Math.imul(id, Math.imul(id, 0x9e3779b1)) >>> 31);
-  if (dtype !== 'complex64') return dtype === 'int32' ? Int32Array.from(ids) : Float32Array.from(ids);
+  if (dtype === 'bool')
+    return Uint8Array.from(ids, (id) => Math.imul(id, Math.imul(id, 0x9e3779b1)) >>> 31);
+  if (dtype !== 'complex64')
+    return dtype === 'int32' ? Int32Array.from(ids) : Float32Array.from(ids);
   return new Float32Array(2 * ids.length).map((_, i) => ids[i >> 1] * (i % 2 ? -2 : 1));
 }
 
@@ -36,7 +38,8 @@ export function numbered(shape, dtype, first = 1) {
 }
 
 /** The number that `numbered(shape)` has at `index`. */
-export const idAt = (shape, index) => 1 + shape.reduce((flat, length, axis) => flat * length + index[axis], 0);
+export const idAt = (shape, index) =>
+  1 + shape.reduce((flat, length, axis) => flat * length + index[axis], 0);
 
 /** A result of `shape` that has the element numbered `idOf(index)` at each index. */
 export function expected(shape, dtype, idOf) {
@@ -44,7 +47,8 @@ export function expected(shape, dtype, idOf) {
   const ids = new Int32Array(sizeOf(shape));
   for (let i = 0; i < ids.length; i++) {
     ids[i] = idOf(index);
-    for (let axis = shape.length - 1; axis >= 0 && ++index[axis] === shape[axis]; axis--) index[axis] = 0;
+    for (let axis = shape.length - 1; axis >= 0 && ++index[axis] === shape[axis]; axis--)
+      index[axis] = 0;
   }
   return { dtype, shape, values: encode(ids, dtype) };
 }

@@ -22,17 +22,25 @@ function onX<Attrs>(move: (x: Value, attrs: Attrs) => Value | Value[]) {
 /** Slice's attributes may be a number, or stop short of the rank. */
 function perAxis(given: number | number[] | undefined, rank: number, rest: number): number[] {
   const list = typeof given === 'number' ? [given] : (given ?? []);
-  return list.length >= rank ? list : [...list, ...new Array<number>(rank - list.length).fill(rest)];
+  return list.length >= rank
+    ? list
+    : [...list, ...new Array<number>(rank - list.length).fill(rest)];
 }
 
 function sliceKernel(x: Value, attrs: tf.SliceAttrs): Value {
   const begin = perAxis(attrs.begin, x.shape.length, 0);
-  if (begin.includes(-1)) refuse(`slice() does not support negative begin indexing: [${begin.join()}]`);
+  if (begin.includes(-1))
+    refuse(`slice() does not support negative begin indexing: [${begin.join()}]`);
   return slice(x, begin, perAxis(attrs.size, x.shape.length, -1));
 }
 
 function stridedSlice(x: Value, attrs: tf.StridedSliceAttrs): Value {
-  const { finalShape, begin, end, strides: steps } = slice_util.sliceInfo(
+  const {
+    finalShape,
+    begin,
+    end,
+    strides: steps,
+  } = slice_util.sliceInfo(
     x.shape as number[],
     attrs.begin,
     attrs.end,
@@ -47,8 +55,14 @@ function stridedSlice(x: Value, attrs: tf.StridedSliceAttrs): Value {
   let start = 0;
   // sliceInfo has clamped the bounds, but it lets fractions and missing entries through.
   const sizes = x.shape.map((_, axis) => {
-    if (!(Number.isInteger(begin[axis]) && Number.isInteger(end[axis]) && Number.isInteger(steps[axis]))) {
-      refuse(`axis ${axis} cannot go from ${begin[axis]} to ${end[axis]} in steps of ${steps[axis]}`);
+    if (!(
+      Number.isInteger(begin[axis]) &&
+      Number.isInteger(end[axis]) &&
+      Number.isInteger(steps[axis])
+    )) {
+      refuse(
+        `axis ${axis} cannot go from ${begin[axis]} to ${end[axis]} in steps of ${steps[axis]}`,
+      );
     }
     start += begin[axis] * strides[axis];
     strides[axis] *= steps[axis];
@@ -70,10 +84,14 @@ export const movementKernels: KernelTable = {
     return movingOne(image, (x) => reverse(x, [2]));
   },
 
-  Concat: (parts: Value[], { axis = 0 }: tf.ConcatAttrs) => moving(parts, (data) => concat(data, axis)),
+  Concat: (parts: Value[], { axis = 0 }: tf.ConcatAttrs) =>
+    moving(parts, (data) => concat(data, axis)),
   Pack: (parts: Value[], { axis = 0 }: tf.PackAttrs) => moving(parts, (data) => stack(data, axis)),
-  SplitV: onX((x, { numOrSizeSplits, axis = 0 }: tf.SplitVAttrs) => split(x, numOrSizeSplits, axis)),
-  Unpack: ({ value }: Inputs<'value'>, { axis = 0 }: tf.UnpackAttrs) => movingOne(value, (x) => unstack(x, axis)),
+  SplitV: onX((x, { numOrSizeSplits, axis = 0 }: tf.SplitVAttrs) =>
+    split(x, numOrSizeSplits, axis),
+  ),
+  Unpack: ({ value }: Inputs<'value'>, { axis = 0 }: tf.UnpackAttrs) =>
+    movingOne(value, (x) => unstack(x, axis)),
 
   PadV2({ x }: Inputs<'x'>, { paddings, constantValue = 0 }: tf.PadV2Attrs) {
     if (x.dtype === 'string' && constantValue !== 0) {
@@ -83,7 +101,9 @@ export const movementKernels: KernelTable = {
   },
   MirrorPad: onX((x, { paddings, mode }: tf.MirrorPadAttrs) => mirrorPad(x, paddings, mode)),
 
-  DepthToSpace: onX((x, { blockSize, dataFormat }: tf.DepthToSpaceAttrs) => depthToSpace(x, blockSize, dataFormat)),
+  DepthToSpace: onX((x, { blockSize, dataFormat }: tf.DepthToSpaceAttrs) =>
+    depthToSpace(x, blockSize, dataFormat),
+  ),
   SpaceToBatchND: onX((x, attrs: { blockShape: number[]; paddings: Paddings }) =>
     spaceToBatch(x, attrs.blockShape, attrs.paddings),
   ),
@@ -92,7 +112,10 @@ export const movementKernels: KernelTable = {
   ),
 
   BroadcastArgs({ s0, s1 }: Inputs<'s0' | 's1'>) {
-    const shape = backend_util.assertAndGetBroadcastShape(integersIn(s0, 's0'), integersIn(s1, 's1'));
+    const shape = backend_util.assertAndGetBroadcastShape(
+      integersIn(s0, 's0'),
+      integersIn(s1, 's1'),
+    );
     return fromElements([shape.length], 'int32', shape);
   },
 };

@@ -13,10 +13,16 @@ export interface PackedInt4 {
 }
 
 /** `begin` and `size` are as for `slice`. */
-export function sliceInt4(packed: Value, shape: Shape, begin: readonly number[], size: readonly number[]): PackedInt4 {
+export function sliceInt4(
+  packed: Value,
+  shape: Shape,
+  begin: readonly number[],
+  size: readonly number[],
+): PackedInt4 {
   expectDType(packed, 'packed data', 'bool');
   const bytes = Math.ceil(checkedSize(shape, 'bool') / 2);
-  if (packed.size !== bytes) refuse(`int4 data of shape [${shape.join()}] takes ${bytes} bytes, not ${packed.size}`);
+  if (packed.size !== bytes)
+    refuse(`int4 data of shape [${shape.join()}] takes ${bytes} bytes, not ${packed.size}`);
   const { start, sizes, strides } = boxOf(shape, begin, size);
   return {
     packed: compute([Math.ceil(sizeOf(sizes) / 2)], 'bool', [packed], (out, [from]) =>

@@ -26,7 +26,9 @@ function join(parts: readonly Value[], shape: Shape, axis: number): Value {
     inputs.push(cast(part, dtype));
   }
   if (inputs.length === 1) return viewOf(inputs[0], 0, shape);
-  return compute(shape, dtype, inputs, (out, addresses) => native.concat(ints(addresses), ints(edges), rows, out));
+  return compute(shape, dtype, inputs, (out, addresses) =>
+    native.concat(ints(addresses), ints(edges), rows, out),
+  );
 }
 
 /** The result has the first part's dtype, as on the other backends. */
@@ -38,7 +40,8 @@ export function concat(parts: readonly Value[], givenAxis: number): Value {
   for (const part of parts) {
     let fits = part.shape.length === shape.length;
     for (let i = 0; fits && i < shape.length; i++) fits = i === axis || part.shape[i] === shape[i];
-    if (!fits) refuse(`cannot join [${first.shape.join()}] and [${part.shape.join()}] along axis ${axis}`);
+    if (!fits)
+      refuse(`cannot join [${first.shape.join()}] and [${part.shape.join()}] along axis ${axis}`);
     if (part.dtype === 'complex64' && first.dtype !== 'complex64') {
       refuse(`cannot join ${first.dtype} and complex64`);
     }
@@ -68,7 +71,8 @@ function equalParts(x: Value, axis: number, count: number, shape: Shape): Value[
   const width = (length / count) * inner;
   // One transposition serves all parts if they can share it, or if each would skip through `x`.
   const transposes = count <= MAX_SHARED_RATIO || width * elementBytes(x) < CACHE_LINE_BYTES;
-  const source = transposes && count > 0 ? strided(x, 0, [count, rows, width], [width, count * width, 1]) : x;
+  const source =
+    transposes && count > 0 ? strided(x, 0, [count, rows, width], [width, count * width, 1]) : x;
   const step = transposes ? rows * width : width;
   const sizes = [rows, width];
   const strides = [transposes ? width : count * width, 1];
@@ -97,7 +101,9 @@ export function split(x: Value, parts: number | readonly number[], givenAxis: nu
   const sum = (): number => lengths.reduce((a, b) => a + b, 0);
   if (lengths.includes(-1)) lengths[lengths.indexOf(-1)] = total - sum() - 1;
   if (sum() !== total || !lengths.every((length) => Number.isInteger(length) && length >= 0)) {
-    refuse(`The sum of sizes must match the size of the axis, but [${parts.join()}] cannot make ${total}`);
+    refuse(
+      `The sum of sizes must match the size of the axis, but [${parts.join()}] cannot make ${total}`,
+    );
   }
   let end = 0;
   return lengths.map((length) => {
@@ -109,5 +115,10 @@ export function split(x: Value, parts: number | readonly number[], givenAxis: nu
 
 export function unstack(x: Value, givenAxis: number): Value[] {
   const axis = checkedAxis(givenAxis, x.shape.length);
-  return equalParts(x, axis, x.shape[axis], x.shape.filter((_, i) => i !== axis));
+  return equalParts(
+    x,
+    axis,
+    x.shape[axis],
+    x.shape.filter((_, i) => i !== axis),
+  );
 }

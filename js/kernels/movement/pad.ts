@@ -15,7 +15,14 @@ const PadMode = { constant: 0, reflect: 1, symmetric: 2 };
 /** The fields of `FillPattern` in cc/layout/runs.h for a number, converted as `cast` would. */
 export function fillPattern(dtype: DType, value: number): number[] {
   if (dtype === 'complex64') return [floatBits(value), 0];
-  const word = dtype === 'float32' ? floatBits(value) : dtype === 'int32' ? value | 0 : value === 0 ? 0 : 0x01010101;
+  const word =
+    dtype === 'float32'
+      ? floatBits(value)
+      : dtype === 'int32'
+        ? value | 0
+        : value === 0
+          ? 0
+          : 0x01010101;
   return [word, word];
 }
 
@@ -43,7 +50,8 @@ function padded(x: Value, given: Paddings, mode: number, value: number): Value {
   const isZeroPad = mode === PadMode.constant && dtype === 'float32' && value === 0;
   return computeWork(shape, dtype, {
     inputs: [x],
-    run: (out, inputs) => native.pad(inputs[0], bytes, ints(axes), mode, ints(fillPattern(dtype, value)), out),
+    run: (out, inputs) =>
+      native.pad(inputs[0], bytes, ints(axes), mode, ints(fillPattern(dtype, value)), out),
     operation: isZeroPad ? { kind: 'zeroPad', paddings } : undefined,
   });
 }
@@ -53,7 +61,8 @@ export function pad(x: Value, paddings: Paddings, value: number): Value {
 }
 
 export function mirrorPad(x: Value, paddings: Paddings, mode: string): Value {
-  if (mode !== 'reflect' && mode !== 'symmetric') refuse(`mode must be reflect or symmetric, not ${mode}`);
+  if (mode !== 'reflect' && mode !== 'symmetric')
+    refuse(`mode must be reflect or symmetric, not ${mode}`);
   return padded(x, paddings, PadMode[mode], 0);
 }
 
@@ -63,5 +72,16 @@ export function diag(x: Value): Value {
   checkedSize(shape, x.dtype);
   // Each element is followed by `x.size` zeros, of which the last element's are left out.
   const column = viewOf(x, 0, [x.size, 1]);
-  return viewOf(pad(column, [[0, 0], [0, x.size]], 0), 0, shape);
+  return viewOf(
+    pad(
+      column,
+      [
+        [0, 0],
+        [0, x.size],
+      ],
+      0,
+    ),
+    0,
+    shape,
+  );
 }

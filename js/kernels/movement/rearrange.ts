@@ -44,7 +44,9 @@ export function boxOf(shape: Shape, begin: readonly number[], size: readonly num
   for (let axis = 0; axis < rank; axis++) {
     const room = shape[axis] - begin[axis];
     if (room < 0 || size[axis] > room) {
-      refuse(`a slice of size [${size.join()}] at [${begin.join()}] does not fit in [${shape.join()}]`);
+      refuse(
+        `a slice of size [${size.join()}] at [${begin.join()}] does not fit in [${shape.join()}]`,
+      );
     }
     sizes[axis] = size[axis] === -1 ? room : size[axis];
     start += begin[axis] * strides[axis];
@@ -77,7 +79,9 @@ export function broadcastTo(x: Value, shape: Shape): Value {
     refuse(`cannot broadcast [${x.shape.join()}] to [${shape.join()}]`);
   }
   const own = stridesOf(x.shape);
-  const strides = shape.map((_, axis) => (axis >= added && x.shape[axis - added] > 1 ? own[axis - added] : 0));
+  const strides = shape.map((_, axis) =>
+    axis >= added && x.shape[axis - added] > 1 ? own[axis - added] : 0,
+  );
   return strided(x, 0, [...shape], strides);
 }
 

@@ -2,7 +2,13 @@
 import { allocate, compute } from '../../backend/compute';
 import { refuse } from '../../backend/errors';
 import { ints, native } from '../../backend/native';
-import { BYTES_PER_ELEMENT, checkedSize, viewOf, type Shape, type Value } from '../../backend/value';
+import {
+  BYTES_PER_ELEMENT,
+  checkedSize,
+  viewOf,
+  type Shape,
+  type Value,
+} from '../../backend/value';
 
 /** A part keeps its parent's storage alive, so it shares only one at most this many times its size. */
 export const MAX_SHARED_RATIO = 4;
@@ -22,12 +28,18 @@ export function elementBytes({ dtype }: Value): number {
 }
 
 /** Refuses a list that does not have one integer of at least `lowest` for each of `rank` axes. */
-export function expectIntegers(list: readonly number[], name: string, rank: number, lowest: number): void {
+export function expectIntegers(
+  list: readonly number[],
+  name: string,
+  rank: number,
+  lowest: number,
+): void {
   let valid = list.length === rank;
   for (let axis = 0; valid && axis < rank; axis++) {
     valid = Number.isInteger(list[axis]) && list[axis] >= lowest;
   }
-  if (!valid) refuse(`${name} must hold ${rank} integers of at least ${lowest}, not [${list.join()}]`);
+  if (!valid)
+    refuse(`${name} must hold ${rank} integers of at least ${lowest}, not [${list.join()}]`);
 }
 
 function isContiguous(sizes: Shape, strides: readonly number[]): boolean {
@@ -41,13 +53,20 @@ function isContiguous(sizes: Shape, strides: readonly number[]): boolean {
  * The elements start + i0 * strides[0] + i1 * strides[1] + ... of `x` for indices below `sizes`, as
  * a value of `shape`. The caller vouches that they are in bounds, and gives up the arrays.
  */
-export function strided(x: Value, start: number, sizes: Shape, strides: readonly number[], shape = sizes): Value {
+export function strided(
+  x: Value,
+  start: number,
+  sizes: Shape,
+  strides: readonly number[],
+  shape = sizes,
+): Value {
   const { dtype, storage } = x;
   const bytes = elementBytes(x);
   const size = checkedSize(shape, dtype);
   if (size === 0) return allocate(shape, dtype);
   const mayShare =
-    size === x.size || storage.bytes <= Math.max(ALWAYS_SHARED_BYTES, MAX_SHARED_RATIO * size * bytes);
+    size === x.size ||
+    storage.bytes <= Math.max(ALWAYS_SHARED_BYTES, MAX_SHARED_RATIO * size * bytes);
   if (mayShare && isContiguous(sizes, strides)) return viewOf(x, start, shape);
   return compute(shape, dtype, [x], (out, inputs) =>
     native.stridedCopy(inputs[0] + start * bytes, bytes, ints(sizes), ints(strides), out),

@@ -8,7 +8,11 @@ type Results = Value | Value[];
  * Calls `move` on `data`. If that holds strings, `move` gets int32 stand-ins, and its result (of a
  * list, the one at `only`, or else each) is turned back. A zero that it adds is the empty string.
  */
-export function moving<R extends Results>(data: readonly Value[], move: (data: readonly Value[]) => R, only?: number): R {
+export function moving<R extends Results>(
+  data: readonly Value[],
+  move: (data: readonly Value[]) => R,
+  only?: number,
+): R {
   if (!data.some(isString)) return move(data);
   const table: Uint8Array[] = [new Uint8Array()];
   const numbered = data.map((x) => {
@@ -19,9 +23,16 @@ export function moving<R extends Results>(data: readonly Value[], move: (data: r
     return numbers;
   });
   const restore = (x: Value): Value =>
-    fromStrings(x.shape, Array.from(elementsOf(x), (number) => table[number] ?? table[0]));
+    fromStrings(
+      x.shape,
+      Array.from(elementsOf(x), (number) => table[number] ?? table[0]),
+    );
   const moved: Results = move(numbered);
-  return (Array.isArray(moved) ? moved.map((x, i) => (i === (only ?? i) ? restore(x) : x)) : restore(moved)) as R;
+  return (
+    Array.isArray(moved)
+      ? moved.map((x, i) => (i === (only ?? i) ? restore(x) : x))
+      : restore(moved)
+  ) as R;
 }
 
 /** `moving`, for one input. */

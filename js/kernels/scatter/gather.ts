@@ -8,9 +8,17 @@ import { checkedAxis, splitAt, type AxisSplit } from '../reduce/axes';
 import { expectIndices, flatIndices } from './indices';
 
 /** Each of the `batches` has its own share of the checked `indices`. */
-function pick(x: Value, [outer, rows, inner]: AxisSplit, indices: Value, batches: number, shape: Shape): Value {
+function pick(
+  x: Value,
+  [outer, rows, inner]: AxisSplit,
+  indices: Value,
+  batches: number,
+  shape: Shape,
+): Value {
   const fields = [batches, outer / batches, rows, indices.size / batches, inner * elementBytes(x)];
-  return compute(shape, x.dtype, [x, indices], (out, [from, picks]) => native.gather(from, picks, ints(fields), out));
+  return compute(shape, x.dtype, [x, indices], (out, [from, picks]) =>
+    native.gather(from, picks, ints(fields), out),
+  );
 }
 
 export function gather(x: Value, indices: Value, givenAxis: number, batchDims = 0): Value {
@@ -24,7 +32,9 @@ export function gather(x: Value, indices: Value, givenAxis: number, batchDims = 
   let batches = 1;
   for (let i = 0; i < shared; batches *= x.shape[i++]) {
     if (x.shape[i] !== indices.shape[i]) {
-      refuse(`x.shape[${i}]: ${x.shape[i]} should be equal to indices.shape[${i}]: ${indices.shape[i]}`);
+      refuse(
+        `x.shape[${i}]: ${x.shape[i]} should be equal to indices.shape[${i}]: ${indices.shape[i]}`,
+      );
     }
   }
   const highest = x.shape[axis] - 1;
@@ -36,7 +46,9 @@ export function gather(x: Value, indices: Value, givenAxis: number, batchDims = 
 export function gatherNd(x: Value, indices: Value): Value {
   const depth = indices.shape[indices.shape.length - 1];
   if (!(depth <= x.shape.length)) {
-    refuse(`indices of shape [${indices.shape.join()}] do not suit a tensor of shape [${x.shape.join()}]`);
+    refuse(
+      `indices of shape [${indices.shape.join()}] do not suit a tensor of shape [${x.shape.join()}]`,
+    );
   }
   const outer = indices.shape.slice(0, -1);
   const rows = flatIndices(indices, sizeOf(outer), x.shape.slice(0, depth));

@@ -12,17 +12,26 @@ export function integersIn(x: Value, name: string): number[] {
 }
 
 /** Refuses, in the words of `describe`, the first index outside [0, highest]. */
-export function expectIndices(indices: Value, highest: number, describe: (index: number) => string): void {
+export function expectIndices(
+  indices: Value,
+  highest: number,
+  describe: (index: number) => string,
+): void {
   expectDType(indices, 'indices', 'int32');
   runNow([indices], ([address]) =>
-    explain(native.checkIndices(address, indices.size, highest), (_, index) => new KernelError(describe(index))),
+    explain(
+      native.checkIndices(address, indices.size, highest),
+      (_, index) => new KernelError(describe(index)),
+    ),
   );
 }
 
 /** The error for tuple number `entry` of `tuples`, which lies outside `shape`. */
 export function outsideError(tuples: Value, entry: number, shape: Shape): Error {
   const tuple = elementsOf(tuples).subarray(entry * shape.length, (entry + 1) * shape.length);
-  return new KernelError(`Invalid indices: [${tuple.join()}] does not index into [${shape.join()}]`);
+  return new KernelError(
+    `Invalid indices: [${tuple.join()}] does not index into [${shape.join()}]`,
+  );
 }
 
 /** The row-major positions in `shape` of the `count` index tuples that make up `tuples`. */
@@ -30,7 +39,9 @@ export function flatIndices(tuples: Value, count: number, shape: Shape): Value {
   expectDType(tuples, 'indices', 'int32');
   const positions = allocate([count], 'int32');
   runNow([tuples, positions], ([from, out]) =>
-    explain(native.flattenIndices(from, count, ints(shape), out), (entry) => outsideError(tuples, entry, shape)),
+    explain(native.flattenIndices(from, count, ints(shape), out), (entry) =>
+      outsideError(tuples, entry, shape),
+    ),
   );
   return positions;
 }

@@ -2,7 +2,15 @@
 import { compute, computeWork } from '../../backend/compute';
 import { refuse } from '../../backend/errors';
 import { ints, native } from '../../backend/native';
-import { checkedSize, expectDType, expectShape, sameShape, sizeOf, type Shape, type Value } from '../../backend/value';
+import {
+  checkedSize,
+  expectDType,
+  expectShape,
+  sameShape,
+  sizeOf,
+  type Shape,
+  type Value,
+} from '../../backend/value';
 import { cast } from '../elementwise/elementwise';
 import { elementBytes } from '../movement/strided';
 import { splitAt } from '../reduce/axes';
@@ -25,7 +33,12 @@ export function replaceRows(base: Value, depth: number, positions: Value, update
 }
 
 /** The fields of `SegmentShape` in cc/kernels/scatter/segment_sum.h, for data that is not bool. */
-export function segmentFields({ dtype }: Value, count: number, segments: number, width: number): number[] {
+export function segmentFields(
+  { dtype }: Value,
+  count: number,
+  segments: number,
+  width: number,
+): number[] {
   return [count, segments, (dtype === 'complex64' ? 2 : 1) * width, Number(dtype !== 'int32')];
 }
 
@@ -47,17 +60,25 @@ function sumRows(data: Value, ids: Value, shape: Shape, depth: number): Value {
 export function unsortedSegmentSum(x: Value, ids: Value, segments: number): Value {
   expectDType(ids, 'segmentIds', 'int32');
   if (!sameShape(ids.shape, x.shape.slice(0, ids.shape.length))) {
-    refuse(`the shape [${x.shape.join()}] must begin with that of segmentIds, [${ids.shape.join()}]`);
+    refuse(
+      `the shape [${x.shape.join()}] must begin with that of segmentIds, [${ids.shape.join()}]`,
+    );
   }
   return sumRows(x, ids, [segments, ...x.shape.slice(ids.shape.length)], 1);
 }
 
 /** How many axes of `shape` the indices span, and the rows that they name. A vector holds 1-tuples. */
-function targetsOf(indices: Value, updates: Value, shape: Shape): [depth: number, positions: Value] {
+function targetsOf(
+  indices: Value,
+  updates: Value,
+  shape: Shape,
+): [depth: number, positions: Value] {
   const rank = indices.shape.length;
   const depth = rank > 1 ? indices.shape[rank - 1] : 1;
   if (rank === 0 || depth > shape.length) {
-    refuse(`indices of shape [${indices.shape.join()}] do not suit a tensor of shape [${shape.join()}]`);
+    refuse(
+      `indices of shape [${indices.shape.join()}] do not suit a tensor of shape [${shape.join()}]`,
+    );
   }
   const outer = rank > 1 ? indices.shape.slice(0, -1) : indices.shape;
   expectShape(updates, 'updates', outer.concat(shape.slice(depth)));

@@ -15,7 +15,9 @@ import { sparseSegmentKernel } from './segment';
 function toDense(indices: Value, values: Value, background: Value, shape: number[]): Value {
   const [count = 1, rank = 1] = indices.shape;
   if (indices.shape.length > 2 || rank !== shape.length) {
-    refuse(`indices of shape [${indices.shape.join()}] do not suit a tensor of shape [${shape.join()}]`);
+    refuse(
+      `indices of shape [${indices.shape.join()}] do not suit a tensor of shape [${shape.join()}]`,
+    );
   }
   if (values.shape.length > 0) expectShape(values, 'sparseValues', [count]);
   const base = broadcastTo(reshaped(background, []), shape);
@@ -30,7 +32,12 @@ function rowError(entry: number, row: number, rows: number): Error {
   );
 }
 
-function fillEmptyRows(indices: Value, values: Value, background: Value, denseShape: number[]): Value[] {
+function fillEmptyRows(
+  indices: Value,
+  values: Value,
+  background: Value,
+  denseShape: number[],
+): Value[] {
   expectDType(indices, 'indices', 'int32');
   expectRank(indices, 'indices', 2);
   expectRank(background, 'defaultValue', 0);
@@ -38,15 +45,20 @@ function fillEmptyRows(indices: Value, values: Value, background: Value, denseSh
   expectShape(values, 'values', [count]);
   const [rows] = denseShape;
   if (rank === 0 || !(rows >= 0)) {
-    refuse(`indices of shape [${count},${rank}] in a dense shape of [${denseShape.join()}] have no rows`);
+    refuse(
+      `indices of shape [${count},${rank}] in a dense shape of [${denseShape.join()}] have no rows`,
+    );
   }
-  if (rows === 0 && count > 0) throw new Error(backend_util.getSparseFillEmptyRowsIndicesDenseShapeMismatch(count));
+  if (rows === 0 && count > 0)
+    throw new Error(backend_util.getSparseFillEmptyRowsIndicesDenseShapeMismatch(count));
 
   const fields = [count, rank, rows];
   const starts = allocate([rows + 1], 'int32');
   const isEmpty = allocate([rows], 'bool');
   runNow([indices, starts, isEmpty], (at) =>
-    explain(native.planFilledRows(at[0], ints(fields), at[1], at[2]), (entry, row) => rowError(entry, row, rows)),
+    explain(native.planFilledRows(at[0], ints(fields), at[1], at[2]), (entry, row) =>
+      rowError(entry, row, rows),
+    ),
   );
   const total = elementsOf(starts)[rows];
   const filled = allocate([total, rank], 'int32');
@@ -54,18 +66,39 @@ function fillEmptyRows(indices: Value, values: Value, background: Value, denseSh
   runNow([indices, starts, isEmpty, filled, places], (at) =>
     native.fillEmptyRows(at[0], ints(fields), at[1], at[2], at[3], at[4]),
   );
-  return [filled, replaceRows(broadcastTo(background, [total]), 1, places, values), isEmpty, places];
+  return [
+    filled,
+    replaceRows(broadcastTo(background, [total]), 1, places, values),
+    isEmpty,
+    places,
+  ];
 }
 
 export const sparseKernels: KernelTable = {
   SparseToDense: (
-    { sparseIndices, sparseValues, defaultValue }: Inputs<'sparseIndices' | 'sparseValues' | 'defaultValue'>,
+    {
+      sparseIndices,
+      sparseValues,
+      defaultValue,
+    }: Inputs<'sparseIndices' | 'sparseValues' | 'defaultValue'>,
     { outputShape }: SparseToDenseAttrs,
-  ) => moving([sparseValues, defaultValue], ([values, background]) => toDense(sparseIndices, values, background, outputShape)),
+  ) =>
+    moving([sparseValues, defaultValue], ([values, background]) =>
+      toDense(sparseIndices, values, background, outputShape),
+    ),
 
-  SparseFillEmptyRows({ indices, values, denseShape, defaultValue }: Inputs<'indices' | 'values' | 'denseShape' | 'defaultValue'>) {
+  SparseFillEmptyRows({
+    indices,
+    values,
+    denseShape,
+    defaultValue,
+  }: Inputs<'indices' | 'values' | 'denseShape' | 'defaultValue'>) {
     const shape = integersIn(denseShape, 'denseShape');
-    return moving([values, defaultValue], ([data, background]) => fillEmptyRows(indices, data, background, shape), 1);
+    return moving(
+      [values, defaultValue],
+      ([data, background]) => fillEmptyRows(indices, data, background, shape),
+      1,
+    );
   },
 
   SparseReshape: sparseReshape,

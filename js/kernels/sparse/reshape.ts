@@ -21,17 +21,24 @@ function resolved(from: number[], target: number[]): number[] {
   const size = sizeOf(from);
   const known = sizeOf(shape);
   if (open < 0) {
-    if (known !== size) throw new Error(backend_util.getSparseReshapeInputOutputMismatchErrorMessage(from, shape));
+    if (known !== size)
+      throw new Error(backend_util.getSparseReshapeInputOutputMismatchErrorMessage(from, shape));
     return shape;
   }
-  if (known === 0) throw new Error(backend_util.getSparseReshapeEmptyTensorZeroOutputDimErrorMessage());
-  if (size % known !== 0) throw new Error(backend_util.getSparseReshapeInputOutputMultipleErrorMessage(from, shape));
+  if (known === 0)
+    throw new Error(backend_util.getSparseReshapeEmptyTensorZeroOutputDimErrorMessage());
+  if (size % known !== 0)
+    throw new Error(backend_util.getSparseReshapeInputOutputMultipleErrorMessage(from, shape));
   shape[open] = size / known;
   if (shape[open] >= 2 ** 31) refuse(`a length of ${shape[open]} does not fit in int32`);
   return shape;
 }
 
-export function sparseReshape({ inputIndices, inputShape, newShape }: Inputs<'inputIndices' | 'inputShape' | 'newShape'>): Value[] {
+export function sparseReshape({
+  inputIndices,
+  inputShape,
+  newShape,
+}: Inputs<'inputIndices' | 'inputShape' | 'newShape'>): Value[] {
   const from = integersIn(inputShape, 'inputShape');
   if (from.some((length) => length < 0) || !Number.isSafeInteger(sizeOf(from))) {
     refuse(`[${from.join()}] is not a shape of fewer than 2^53 elements`);

@@ -30,11 +30,18 @@ export function sparseSegmentKernel(mean: boolean) {
         [
           backend_util.getSparseSegmentReductionNonIncreasingSegmentIdsErrorMessage(),
           backend_util.getSparseSegmentReductionSegmentIdOutOfRangeErrorMessage(value, segments),
-          backend_util.getSparseSegmentReductionIndicesOutOfRangeErrorMessage(position, value, rows),
+          backend_util.getSparseSegmentReductionIndicesOutOfRangeErrorMessage(
+            position,
+            value,
+            rows,
+          ),
         ][fault],
       );
     runNow([x, indices, segmentIds, result], (at) =>
-      explain(native.sparseSegmentReduce(at[0], rows, at[1], at[2], ints(fields), mean, at[3]), describe),
+      explain(
+        native.sparseSegmentReduce(at[0], rows, at[1], at[2], ints(fields), mean, at[3]),
+        describe,
+      ),
     );
     return result;
   };

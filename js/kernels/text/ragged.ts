@@ -17,7 +17,8 @@ import { integersIn } from '../scatter/indices';
 
 const shapeOf = (x: Value): number[] => [...x.shape];
 const positionsTo = (count: number): Int32Array => new Int32Array(count).map((_, i) => i);
-const vector = (elements: NumericArray): Value => fromElements([elements.length], 'int32', elements);
+const vector = (elements: NumericArray): Value =>
+  fromElements([elements.length], 'int32', elements);
 
 /** A copy, since reading the next input may move the heap. */
 function copyOf(x: Value): NumericArray {
@@ -25,7 +26,9 @@ function copyOf(x: Value): NumericArray {
   return elementsOf(x).slice();
 }
 
-function raggedGather(inputs: Inputs<'paramsDenseValues' | 'indices'> & { paramsNestedSplits: Value[] }): Value[] {
+function raggedGather(
+  inputs: Inputs<'paramsDenseValues' | 'indices'> & { paramsNestedSplits: Value[] },
+): Value[] {
   const { paramsNestedSplits: splits, paramsDenseValues: values, indices } = inputs;
   const [outputSplits, rows] = raggedGatherImpl(
     splits.map(copyOf),
@@ -60,10 +63,14 @@ function raggedToDense(
   const { shape, values, defaultValue, rowPartitionTensors: partitions } = inputs;
   backend_util.validateDefaultValueShape(shapeOf(defaultValue), shapeOf(values));
   const [count = 0, ...inner] = values.shape;
-  const raggedRank = backend_util.getRaggedRank(backend_util.getRowPartitionTypesHelper(rowPartitionTypes));
+  const raggedRank = backend_util.getRaggedRank(
+    backend_util.getRowPartitionTypesHelper(rowPartitionTypes),
+  );
   // The scalar -1 leaves every length open.
   const isOpen = shape.shape.length === 0 && elementsOf(shape)[0] === -1;
-  const asked = isOpen ? new Array<number>(raggedRank + values.shape.length).fill(-1) : integersIn(shape, 'shape');
+  const asked = isOpen
+    ? new Array<number>(raggedRank + values.shape.length).fill(-1)
+    : integersIn(shape, 'shape');
   backend_util.combineRaggedTensorToTensorShapes(raggedRank, asked, shapeOf(values));
   // The default is one more row, after those of the values.
   const [outer, rows] = raggedTensorToTensorImpl(

@@ -11,16 +11,21 @@ import { expectDType, expectRank } from '../../backend/value';
 import { expectIntegers } from '../movement/strided';
 
 export const stringKernels: KernelTable = {
-  StaticRegexReplace({ x }: Inputs<'x'>, { pattern, rewrite, replaceGlobal }: tf.StaticRegexReplaceAttrs) {
+  StaticRegexReplace(
+    { x }: Inputs<'x'>,
+    { pattern, rewrite, replaceGlobal }: tf.StaticRegexReplaceAttrs,
+  ) {
     const regex = new RegExp(pattern, replaceGlobal ? 'g' : '');
-    const replace = (bytes: Uint8Array): Uint8Array => util.encodeString(util.decodeString(bytes).replace(regex, rewrite));
+    const replace = (bytes: Uint8Array): Uint8Array =>
+      util.encodeString(util.decodeString(bytes).replace(regex, rewrite));
     return fromStrings(x.shape, stringsOf(x).map(replace));
   },
 
   StringNGrams({ data, dataSplits }: Inputs<'data' | 'dataSplits'>, attrs: tf.StringNGramsAttrs) {
     expectDType(dataSplits, 'dataSplits', 'int32');
     expectIntegers(attrs.nGramWidths, 'nGramWidths', attrs.nGramWidths.length, 1);
-    if (!Number.isInteger(attrs.padWidth)) refuse(`padWidth must be an integer, not ${attrs.padWidth}`);
+    if (!Number.isInteger(attrs.padWidth))
+      refuse(`padWidth must be an integer, not ${attrs.padWidth}`);
     const [nGrams, splits] = stringNGramsImpl(
       dataSplits.size === 0 ? [] : stringsOf(data),
       elementsOf(dataSplits) as Int32Array,
@@ -34,10 +39,17 @@ export const stringKernels: KernelTable = {
     return [fromStrings([nGrams.length], nGrams), fromElements(dataSplits.shape, 'int32', splits)];
   },
 
-  StringSplit({ input, delimiter }: Inputs<'input' | 'delimiter'>, { skipEmpty }: tf.StringSplitAttrs) {
+  StringSplit(
+    { input, delimiter }: Inputs<'input' | 'delimiter'>,
+    { skipEmpty }: tf.StringSplitAttrs,
+  ) {
     expectRank(input, 'input', 1);
     expectRank(delimiter, 'delimiter', 0);
-    const [indices, tokens, shape] = stringSplitImpl(stringsOf(input), stringsOf(delimiter)[0], skipEmpty);
+    const [indices, tokens, shape] = stringSplitImpl(
+      stringsOf(input),
+      stringsOf(delimiter)[0],
+      skipEmpty,
+    );
     return [
       fromElements([tokens.length, 2], 'int32', indices),
       fromStrings([tokens.length], tokens),
@@ -45,10 +57,17 @@ export const stringKernels: KernelTable = {
     ];
   },
 
-  StringToHashBucketFast({ input }: Inputs<'input'>, { numBuckets }: tf.StringToHashBucketFastAttrs) {
+  StringToHashBucketFast(
+    { input }: Inputs<'input'>,
+    { numBuckets }: tf.StringToHashBucketFastAttrs,
+  ) {
     if (!Number.isInteger(numBuckets) || numBuckets < 1) {
       refuse(`Number of buckets must be at least 1, and whole, not ${numBuckets}`);
     }
-    return fromElements(input.shape, 'int32', stringToHashBucketFastImpl(stringsOf(input), numBuckets));
+    return fromElements(
+      input.shape,
+      'int32',
+      stringToHashBucketFastImpl(stringsOf(input), numBuckets),
+    );
   },
 };
