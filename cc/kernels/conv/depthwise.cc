@@ -21,51 +21,57 @@ struct Strip {
   int outOffset;
 };
 
-// Adds the input columns from `Column` on, as addTapRow describes.
-template <int Column, int Taps, int Stride, int Skippable>
-LANES_INLINE void addColumns(F32x4 (&sums)[kStripPixels][1], const F32x4 (&weights)[Taps],
-                             const float* input, int step, int begin, int end) {
-  if constexpr (Column < (kStripPixels - 1) * Stride + Taps) {
-    if (Column >= end) return;
-    if (Column >= Skippable || Column >= begin) {
+// What is known of a strip when it is compiled. Of the input columns that it spans, at most `Edge`
+// on either side lie in the padding. If `Edge` covers all, it may also have fewer pixels.
+template <int Taps, int Stride, int Pixels, int Edge>
+struct StripForm {
+  static constexpr int kPixels = Pixels;
+  static constexpr int kColumns = (Pixels - 1) * Stride + Taps;
+  static constexpr bool kIsFull = Edge < kColumns;
+  using Sums = F32x4[Pixels][1];
+
+  // Adds one row of taps with the input columns [begin, end). `input` is column `begin`.
+  LANES_INLINE static void addTapRow(Sums& sums, const float* input, int step, const float* filter,
+                                     int channels, int begin, int end) {
+    F32x4 weights[Taps];
+    LANES_UNROLL
+    for (int tap = 0; tap < Taps; ++tap, filter += channels) weights[tap] = load(filter);
+    addColumns<0>(sums, weights, input, step, begin, end);
+  }
+
+  template <int Column>
+  LANES_INLINE static void addColumns(Sums& sums, const F32x4 (&weights)[Taps], const float* input,
+                                      int step, int begin, int end) {
+    if (Column >= kColumns - Edge && Column >= end) return;
+    // Only a row of one tap can start further into the padding than it has taps.
+    if (Column >= (Taps == 1 ? Edge : Taps - 1) || Column >= begin) {
       const F32x4 value = load(input);
       input += step;
       LANES_UNROLL
       for (int tap = 0; tap < Taps; ++tap) {
         const int pixel = (Column - tap) / Stride;
-        if (Column >= tap && (Column - tap) % Stride == 0 && pixel < kStripPixels) {
+        if (Column >= tap && (Column - tap) % Stride == 0 && pixel < Pixels) {
           sums[pixel][0] = multiplyAdd(value, weights[tap], sums[pixel][0]);
+          settle(sums[pixel][0]);
         }
       }
     }
-    addColumns<Column + 1, Taps, Stride, Skippable>(sums, weights, input, step, begin, end);
+    if constexpr (Column + 1 < kColumns)
+      addColumns<Column + 1>(sums, weights, input, step, begin, end);
   }
-}
+};
 
-// Adds one row of `Taps` taps, with the input columns [begin, end) of those that the strip spans.
-// `input` is column `begin`. Only the first `Skippable` columns can lie before it.
-template <int Taps, int Stride, int Skippable>
-LANES_INLINE void addTapRow(F32x4 (&sums)[kStripPixels][1], const float* input, int step,
-                            const float* filter, int channels, int begin, int end) {
-  F32x4 weights[Taps];
-  LANES_UNROLL
-  for (int tap = 0; tap < Taps; ++tap, filter += channels) weights[tap] = load(filter);
-  addColumns<0, Taps, Stride, Skippable>(sums, weights, input, step, begin, end);
-}
+template <int Taps, int Stride>
+using AnyLength = StripForm<Taps, Stride, kStripPixels, kStripPixels * Stride + Taps>;
 
 // Calls addRow(sums, input row, tap row) for each row of taps and each vector of channels.
-template <class AddRow>
-LANES_INLINE void forEachChannelVector(const Strip& strip, const Window& window,
+template <class Form, class AddRow>
+LANES_INLINE void forEachChannelVector(const Strip strip, const Window& window,
                                        const Epilogue& epilogue, float* out, AddRow addRow) {
   const int channels = window.inChannels;
   const int filterStride = window.width.taps * channels;
-  std::array<int, kStripPixels> offsets;
-  LANES_UNROLL
-  for (int pixel = 0; pixel < kStripPixels; ++pixel) {
-    offsets[pixel] = strip.outOffset + std::min(pixel, strip.pixels - 1) * channels;
-  }
   for (int channel = 0; channel < channels; channel += kLanes) {
-    F32x4 sums[kStripPixels][1];
+    typename Form::Sums sums;
     LANES_UNROLL
     for (auto& sum : sums) sum[0] = load(epilogue.bias + channel);
     const float* input = strip.input + channel;
@@ -73,55 +79,72 @@ LANES_INLINE void forEachChannelVector(const Strip& strip, const Window& window,
     for (int row = strip.rows; row > 0; --row, input += strip.rowStride, filter += filterStride) {
       addRow(sums, input, filter);
     }
-    epilogue.finish(sums, channel, channels - channel, out,
-                    [&](int pixel) { return offsets[pixel] + channel; });
+    epilogue.finish(sums, channel, channels - channel, out, [&](int pixel) {
+      return strip.outOffset +
+             (Form::kIsFull ? pixel : std::min(pixel, strip.pixels - 1)) * channels + channel;
+    });
   }
 }
 
 // For undilated taps and less padding than taps.
-template <int Taps, int Stride>
+template <class Form>
 void convolveStrip(const Strip& strip, const Window& window, const Epilogue& epilogue, float* out) {
   const int channels = window.inChannels;
+  const WindowAxis& width = window.width;
   const int begin = std::max(0, -strip.origin);
-  const int end = std::min((strip.pixels - 1) * Stride + Taps, window.width.input - strip.origin);
-  const int first = std::clamp(strip.origin, 0, window.width.input) * channels;
-  forEachChannelVector(strip, window, epilogue, out,
-                       [&](auto& sums, const float* input, const float* filter)
-                           __attribute__((always_inline)) {
-                             addTapRow<Taps, Stride, Taps - 1>(sums, input + first, channels,
-                                                               filter, channels, begin, end);
-                           });
+  const int end =
+      std::min((strip.pixels - 1) * width.stride + width.taps, width.input - strip.origin);
+  const int first = std::clamp(strip.origin, 0, width.input) * channels;
+  const auto addRow = [&](auto& sums, const float* input,
+                          const float* filter) __attribute__((always_inline)) {
+    Form::addTapRow(sums, input + first, channels, filter, channels, begin, end);
+  };
+  forEachChannelVector<Form>(strip, window, epilogue, out, addRow);
 }
 
 // For any window: each tap is a row of one tap over the pixels' own columns.
 void convolveAnyStrip(const Strip& strip, const Window& window, const Epilogue& epilogue,
                       float* out) {
+  using Form = AnyLength<1, 1>;
   const int channels = window.inChannels;
   const WindowAxis width = window.width;
   const int step = std::min(width.stride, width.input) * channels;
   const int span = (strip.pixels - 1) * width.stride;
-  forEachChannelVector(
-      strip, window, epilogue, out,
-      [&](auto& sums, const float* input, const float* filter) __attribute__((always_inline)) {
-        for (int tap = 0; tap < width.taps; ++tap) {
-          const int x = strip.origin + tap * width.dilation;
-          if (x >= width.input || x + span < 0) continue;
-          const int begin = x < 0 ? divideUp(-x, width.stride) : 0;
-          const int end =
-              x + span < width.input ? strip.pixels : divideUp(width.input - x, width.stride);
-          if (begin >= end) continue;
-          addTapRow<1, 1, kStripPixels>(sums, input + (x + begin * width.stride) * channels, step,
-                                        filter + tap * channels, channels, begin, end);
-        }
-      });
+  const auto addRow = [&](auto& sums, const float* input,
+                          const float* filter) __attribute__((always_inline)) {
+    for (int tap = 0; tap < width.taps; ++tap) {
+      const int x = strip.origin + tap * width.dilation;
+      if (x >= width.input || x + span < 0) continue;
+      const int begin = x < 0 ? divideUp(-x, width.stride) : 0;
+      const int end =
+          x + span < width.input ? strip.pixels : divideUp(width.input - x, width.stride);
+      if (begin >= end) continue;
+      Form::addTapRow(sums, input + (x + begin * width.stride) * channels, step,
+                      filter + tap * channels, channels, begin, end);
+    }
+  };
+  forEachChannelVector<Form>(strip, window, epilogue, out, addRow);
 }
 
 using StripFunction = void (*)(const Strip&, const Window&, const Epilogue&, float*);
 
-StripFunction stripFunctionFor(const WindowAxis& width) {
-  if (width.dilation == 1 && width.padBefore < width.taps && width.stride <= 2) {
-    if (width.taps == 3) return width.stride == 1 ? convolveStrip<3, 1> : convolveStrip<3, 2>;
-    if (width.taps == 5) return width.stride == 1 ? convolveStrip<5, 1> : convolveStrip<5, 2>;
+// Rows are cut evenly, so nearly all strips have 6 to 8 pixels. Knowing which saves the tests of
+// the inner columns, and the spare pixels' share of the epilogue.
+template <int Taps>
+StripFunction stripFunctionFor(int stride, int pixels) {
+  if (stride == 2) return convolveStrip<AnyLength<Taps, 2>>;
+  if (pixels == 8) return convolveStrip<StripForm<Taps, 1, 8, Taps - 1>>;
+  if (pixels == 7) return convolveStrip<StripForm<Taps, 1, 7, Taps - 1>>;
+  if (pixels == 6) return convolveStrip<StripForm<Taps, 1, 6, Taps - 1>>;
+  return convolveStrip<AnyLength<Taps, 1>>;
+}
+
+StripFunction stripFunctionFor(const WindowAxis& width, int pixels) {
+  const bool touchesInput =
+      width.padBefore < width.taps && width.origin(width.output - 1) < width.input;
+  if (width.dilation == 1 && width.stride <= 2 && touchesInput) {
+    if (width.taps == 3) return stripFunctionFor<3>(width.stride, pixels);
+    if (width.taps == 5) return stripFunctionFor<5>(width.stride, pixels);
   }
   return convolveAnyStrip;
 }
@@ -133,9 +156,12 @@ void slideDepthwise(const float* x, const float* filter, const Window& window,
   const int channels = window.inChannels;
   const WindowAxis& height = window.height;
   const WindowAxis& width = window.width;
-  const StripFunction convolve = stripFunctionFor(width);
   const int strips = divideUp(width.output, kStripPixels);
-  const int stripPixels = divideUp(width.output, strips);
+  const int stripPixels = width.output / strips;
+  // This many strips, the first of each row, have one pixel more.
+  const int longStrips = width.output % strips;
+  const StripFunction convolveShort = stripFunctionFor(width, stripPixels);
+  const StripFunction convolveLong = stripFunctionFor(width, stripPixels + 1);
   const int inputRow = width.input * channels;
   const int64_t cycles =
       int64_t{stripPixels} * divideUp(channels, kLanes) * (window.taps() + 6) / 2;
@@ -152,12 +178,12 @@ void slideDepthwise(const float* x, const float* filter, const Window& window,
                   .origin = 0,
                   .pixels = 0,
                   .outOffset = 0};
-      for (int pixel = item % strips * stripPixels; pixel < width.output && item < end;
-           pixel += stripPixels, ++item) {
+      for (int index = item % strips; index < strips && item < end; ++index, ++item) {
+        const int pixel = index * stripPixels + std::min(index, longStrips);
         strip.origin = width.origin(pixel);
-        strip.pixels = std::min(stripPixels, width.output - pixel);
+        strip.pixels = index < longStrips ? stripPixels + 1 : stripPixels;
         strip.outOffset = (row * width.output + pixel) * channels;
-        convolve(strip, window, epilogue, out);
+        (index < longStrips ? convolveLong : convolveShort)(strip, window, epilogue, out);
       }
     }
   });

@@ -10,9 +10,10 @@ const RULES: readonly Rule[] = [foldPadding, foldIntoEpilogue, joinBlock, chainE
 
 function absorbOneProducer(job: Job): boolean {
   const { inputs } = job.work;
+  const producers = inputs.map((input) => soleProducer(job, input));
   for (const rule of RULES) {
     for (let index = 0; index < inputs.length; index++) {
-      const producer = soleProducer(job, inputs[index]);
+      const producer = producers[index];
       const work = producer?.work.operation ? rule(job, index, producer) : null;
       if (!producer || !work) continue;
       job.name = `${producer.name}+${job.name}`;
