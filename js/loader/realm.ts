@@ -1,3 +1,5 @@
+// eslint-disable-next-line @typescript-eslint/triple-slash-reference -- the bundler of types ignores `include`.
+/// <reference path="./generated.d.ts" />
 /**
  * The loader's state. Every entry point is a bundle of its own, and a program may hold several, or
  * one both by `import` and by `require`. They meet here, to share one heap and one pool.

@@ -1,5 +1,5 @@
 /** Bundles the entry points. Each is one file, whose only import is tfjs-core. */
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
@@ -104,7 +104,7 @@ async function writeTypes({ outdir }) {
 export async function bundleAll(job) {
   const bundles = [
     bundle(job, 'js/index.ts', 'index.js'),
-    existsSync(join(root, 'js/arrays/index.ts')) && bundle(job, 'js/arrays/index.ts', 'arrays.js'),
+    bundle(job, 'js/arrays/index.ts', 'arrays.js'),
     bundle(job, 'js/loader/worker.ts', 'lanes-worker.js', { format: 'iife', banner: {} }),
   ];
   if (job.complete) {

@@ -21,7 +21,8 @@ export const ISOLATION_HEADERS = {
 
 /**
  * Serves files and folders on a free port.
- * @param {Record<string, string>} mounts Paths on disk by URL prefix. The first match wins.
+ * @param {Record<string, string | import('node:http').RequestListener>} mounts A path on disk, or a
+ *   handler, for each prefix of URLs. The first match wins.
  * @param {Record<string, string>} [headers] Sent with every response.
  * @returns {Promise<{ origin: string, requests: string[], close: () => void }>}
  */
@@ -31,11 +32,15 @@ export async function serve(mounts, headers = {}) {
   const server = createServer(async (request, response) => {
     const { pathname } = new URL(request.url ?? '/', 'http://localhost');
     requests.push(pathname);
+    for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
     const prefix = Object.keys(mounts).find((candidate) => pathname.startsWith(candidate));
-    const file = prefix ? join(mounts[prefix], pathname.slice(prefix.length)) : '';
+    if (prefix === undefined) return void response.writeHead(404).end();
+    const mount = mounts[prefix];
+    if (typeof mount === 'function') return mount(request, response);
+    const file = join(mount, pathname.slice(prefix.length));
     const body = await readFile(file).catch(() => null);
-    const type = (body && CONTENT_TYPES[extname(file)]) ?? 'application/octet-stream';
-    response.writeHead(body ? 200 : 404, { ...headers, 'Content-Type': type }).end(body);
+    const type = CONTENT_TYPES[extname(file)] ?? 'application/octet-stream';
+    response.writeHead(body ? 200 : 404, { 'Content-Type': body ? type : 'text/plain' }).end(body);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = /** @type {import('node:net').AddressInfo} */ (server.address());

@@ -1,0 +1,33 @@
+import { defineConfig } from '@playwright/test';
+import { findBrowser, launchOptions } from './scripts/lib/browsers.mjs';
+
+/** A browser that is not installed fails only the projects that use it. */
+function using(browserName) {
+  if (!findBrowser(browserName)) return { browserName };
+  const { channel, ...options } = launchOptions(browserName);
+  return { browserName, channel, launchOptions: options };
+}
+
+const chromium = using('chromium');
+const firefox = using('firefox');
+const installed = { dependencies: ['install'] };
+// Tests with this tag, and the projects named `extended-*`, are left to `npm run test:extended`.
+const EXTENDED = /@extended/;
+
+export default defineConfig({
+  testDir: 'tests',
+  timeout: 180_000,
+  workers: 1,
+  forbidOnly: Boolean(process.env.CI),
+  reporter: 'list',
+  projects: [
+    { name: 'install', testMatch: 'package/install.setup.js' },
+    { name: 'conformance', testMatch: 'conformance/*.spec.js', grepInvert: EXTENDED, use: chromium },
+    { name: 'package', testMatch: 'package/*.spec.js', testIgnore: 'webkit.spec.js', grepInvert: EXTENDED, use: chromium, ...installed },
+    { name: 'web', testMatch: 'web/*.spec.js', testIgnore: 'firefox.spec.js', use: chromium },
+    { name: 'extended-chromium', testMatch: '*.spec.js', grep: EXTENDED, use: chromium },
+    { name: 'extended-firefox-conformance', testMatch: 'conformance/*.spec.js', grep: /@firefox/, use: firefox },
+    { name: 'extended-firefox', testMatch: ['package/loading.spec.js', 'web/firefox.spec.js'], use: firefox, ...installed },
+    { name: 'extended-webkit', testMatch: 'package/webkit.spec.js', ...installed },
+  ],
+});

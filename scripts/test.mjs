@@ -1,0 +1,80 @@
+/**
+ * `npm test`: sets up, builds, and runs the unit tests on the best binary and the tests in Chromium.
+ * `npm run test:extended`: the other binaries, the sanitizers, Firefox, WebKit and an install from git.
+ */
+import { existsSync } from 'node:fs';
+import { parseArgs } from 'node:util';
+import { findBrowser } from './lib/browsers.mjs';
+import { installPackages } from './lib/install.mjs';
+import { BINARIES } from './lib/native.mjs';
+import { attempt, fail, outputOf, run, step } from './lib/run.mjs';
+import { newerNode } from './lib/toolchain.mjs';
+
+const PLAYWRIGHT = 'node_modules/@playwright/test/cli.js';
+const { extended } = parseArgs({ options: { extended: { type: 'boolean' } } }).values;
+
+/** @type {string[]} */
+const failures = [];
+
+/**
+ * @param {string} name
+ * @param {string} node
+ * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [variables]
+ */
+async function suite(name, node, args, variables) {
+  step(name);
+  if (!(await attempt(node, args, { env: { ...process.env, ...variables } }))) failures.push(name);
+}
+
+/** @param {string} node */
+const majorOf = (node) => parseInt(outputOf(node, ['-p', 'process.versions.node']) ?? '');
+
+/** @param {string} binary @param {string} node */
+const unitTests = (binary, node) =>
+  suite(`Unit tests on ${binary}, Node ${majorOf(node)}`, node, ['node_modules/vitest/vitest.mjs', 'run'], {
+    LANES_TEST_BINARY: binary,
+  });
+
+/** @param {string[]} projects */
+const browserTests = (...projects) =>
+  suite(`Playwright: ${projects.join(', ')}`, process.execPath, [
+    PLAYWRIGHT,
+    'test',
+    ...projects.map((project) => `--project=${project}`),
+  ]);
+
+/** With no Chromium on the machine, Playwright's own is downloaded. */
+async function ensureChromium() {
+  if (findBrowser('chromium')) return;
+  const path = (await import('@playwright/test')).chromium.executablePath();
+  if (!existsSync(path)) {
+    step('Downloading Chromium');
+    await attempt(process.execPath, [PLAYWRIGHT, 'install', 'chromium']);
+  }
+  if (!existsSync(path)) fail('Install Chromium or Chrome, or set CHROMIUM_PATH to its executable.');
+  process.env.CHROMIUM_PATH = path;
+}
+
+await installPackages('.');
+await ensureChromium();
+await run(process.execPath, ['scripts/build.mjs']);
+await installPackages('web');
+
+const newer = newerNode();
+const runsRelaxedSimd = majorOf(newer) > 20;
+if (extended) {
+  if (!runsRelaxedSimd) fail('The relaxed binaries need Node 22 or later.');
+  for (const binary of BINARIES.filter((name) => name !== 'relaxed-threads')) {
+    await unitTests(binary, binary.startsWith('relaxed') ? newer : process.execPath);
+  }
+  await run(process.execPath, ['scripts/build.mjs', 'sanitized']);
+  await unitTests('sanitized', newer);
+  await browserTests('extended-*');
+} else {
+  await unitTests(runsRelaxedSimd ? 'relaxed-threads' : 'simd-threads', newer);
+  await browserTests('conformance', 'package', 'web');
+}
+
+if (failures.length > 0) fail(`\nFailed:\n${failures.map((name) => `  ${name}`).join('\n')}`);
+step('All tests passed');

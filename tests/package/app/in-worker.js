@@ -1,0 +1,3 @@
+import './main.js';
+
+globalThis.outcome.then((outcome) => postMessage(outcome));

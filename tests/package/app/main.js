@@ -1,0 +1,5 @@
+import * as tf from '@tensorflow/tfjs-core';
+import * as lanes from 'tfjs-backend-lanes';
+import { report } from './report.js';
+
+globalThis.outcome = report(tf, lanes);
