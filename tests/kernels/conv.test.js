@@ -234,7 +234,7 @@ test('shapes that make no sense are refused', () => {
   expectRefusal(call('Conv2D', { x, filter }, { strides: 0 }), /Conv2D: .*stride 0/);
   expectRefusal(call('Conv2D', { x, filter: [9, 9, 2, 1] }), /Conv2D: .*does not fit/);
   expectRefusal(
-    call('Conv2DBackpropInput', { dy: [1, 3, 3, 1], filter }, { inputShape: x }),
+    call('Conv2DBackpropInput', { dy: [1, 1, 3, 1], filter }, { inputShape: x }),
     /Conv2DBackpropInput: dy must/,
   );
   expectRefusal(

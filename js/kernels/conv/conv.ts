@@ -5,9 +5,10 @@ import type { Follower } from '../../backend/fusion/epilogue';
 import type { Product } from '../../backend/fusion/product';
 import { ints, native } from '../../backend/native';
 import { matrixPacking, withPacked, type Packing } from '../../backend/packed';
-import { expectShape, reshaped, type Value } from '../../backend/value';
+import { expectShape, reshaped, sizeOf, type Value } from '../../backend/value';
 import { applyFollowers, computeProduct } from '../matmul/fused';
 import { matrixProduct } from '../matmul/matmul';
+import { slice } from '../movement/rearrange';
 import { windowFields, type Window, type WindowAxis } from '../window';
 import {
   asFloat,
@@ -119,14 +120,27 @@ function checkedGradient(dy: Value, geometry: Geometry): Value {
   return channelsLast(asFloat(dy, 'dy'), geometry);
 }
 
+/** One of tfjs-core's specs passes a larger image than the output's, and expects its corner. */
+function cropped(dy: Value, { outShape, channelsFirst }: Geometry): Value {
+  const channelAxis = channelsFirst ? 1 : outShape.length - 1;
+  const covers = (length: number, axis: number): boolean =>
+    axis === 0 || axis === channelAxis ? dy.shape[axis] === length : dy.shape[axis] >= length;
+  const isLarger =
+    dy.shape.length === outShape.length && dy.size > sizeOf(outShape) && outShape.every(covers);
+  return isLarger
+    ? slice(
+        dy,
+        outShape.map(() => 0),
+        outShape,
+      )
+    : dy;
+}
+
 export function inputGradient(dy: Value, filter: Value, geometry: Geometry): Value {
   const { window, inShape } = geometry;
   if (axesOf(window).some(({ dilation }) => dilation !== 1)) refuse('dilations must be 1');
-  const product = transposedProduct(
-    checkedGradient(dy, geometry),
-    asFloat(filter, 'filter'),
-    window,
-  );
+  const gradient = checkedGradient(cropped(dy, geometry), geometry);
+  const product = transposedProduct(gradient, asFloat(filter, 'filter'), window);
   return inCallersLayout(
     computeProduct(channelsLastShape(inShape, geometry), product, []),
     geometry,
