@@ -10,7 +10,7 @@ export const USAGE = `Usage: npm run bench -- [filter] [options]
   --threads N        1, all or both (default: both; for a profile, 1)
   --binary NAME      the best binary that lanes may use: ${BINARIES.join(', ')}
   --browser NAME     chromium (default) or firefox
-  --ms N             how long to measure each pair of engines (default: 500)
+  --ms N             how long to measure each pair of engines (default: 400)
   --profile WHAT     time each job of a case, or of the model.json at this path
   --shape 1,224,...  the shape of that model's input; repeat it for each input
   --json FILE        write the results as JSON
@@ -39,7 +39,7 @@ export function parseOptions() {
       threads: { type: 'string' },
       binary: { type: 'string' },
       browser: { type: 'string', default: 'chromium' },
-      ms: { type: 'string', default: '500' },
+      ms: { type: 'string', default: '400' },
       profile: { type: 'string' },
       shape: { type: 'string', multiple: true, default: [] },
       json: { type: 'string' },

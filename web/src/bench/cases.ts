@@ -80,9 +80,13 @@ export const cases: Case[] = [
 /** Groups that repeat the workloads of others, and that a filter must therefore name. */
 const REPEATS: Group[] = ['plain', 'tenfold', 'first', 'heap', 'soak'];
 
+/** A thousand runs of each larger model take minutes, so without a filter they are left out. */
+const LONG_SOAK = /^soak\/(?!blazeface|facemesh)/;
+
 export function casesMatching(filter = ''): Case[] {
+  if (!filter) return cases.filter(({ id }) => !LONG_SOAK.test(id));
   const pattern = new RegExp(filter, 'i');
-  const isNamed = (group: Group) => !filter || !REPEATS.includes(group) || filter.includes(group);
+  const isNamed = (group: Group) => !REPEATS.includes(group) || filter.includes(group);
   return cases.filter(({ id, group }) => isNamed(group) && pattern.test(id));
 }
 

@@ -14,7 +14,9 @@ const isWeightGroup = (group?: Partial<WeightGroup>): boolean =>
   Array.isArray(group?.paths) &&
   group.paths.every((path) => typeof path === 'string') &&
   Array.isArray(group.weights) &&
-  group.weights.every((weight) => Array.isArray(weight?.shape));
+  group.weights.every(
+    (weight) => Array.isArray(weight?.shape) && weight.shape.every(Number.isInteger),
+  );
 
 async function parseModelJson(file: File): Promise<io.ModelJSON> {
   let json: Partial<io.ModelJSON> | null;

@@ -98,9 +98,16 @@ function judge(target: Target, threads: number, results: Result[]): Verdict[] {
   return [{ name, peer, threads, wanted: describe(mean, each), measured, met, partial }];
 }
 
-function judgeDownload({ peer, threads, lanes: { value = Infinity } }: Result): Verdict {
+function judgeDownload({ id, peer, threads, lanes: { value = Infinity } }: Result): Verdict {
   const [wanted, measured] = [`at most ${DOWNLOAD_LIMIT_KB} KB`, `${rounded(value)} KB`];
-  return { name: 'Download', peer, threads, wanted, measured, met: value <= DOWNLOAD_LIMIT_KB };
+  return {
+    name: id.replace('download/', 'Download of '),
+    peer,
+    threads,
+    wanted,
+    measured,
+    met: value <= DOWNLOAD_LIMIT_KB,
+  };
 }
 
 /** A verdict for each target that has results, on each number of threads. */

@@ -59,8 +59,9 @@ export class Race {
     });
   }
 
-  timeOf(name: BackendName): number | undefined {
+  /** The median time, once there have been enough runs. */
+  timeOf(name: BackendName, leastRuns = 1): number | undefined {
     const { times } = this.rows.get(name)!;
-    return times.length ? median(times) : undefined;
+    return times.length >= leastRuns ? median(times) : undefined;
   }
 }

@@ -10,9 +10,8 @@ const ROW_PIXELS = 40;
 const AXIS_PIXELS = 64;
 /** Room for the figure at the end of the longest bar. */
 const FIGURE_PIXELS = 48;
-/** A label may take this share of the width, at about so many pixels a letter. */
-const LABEL_SHARE = 0.4;
-const LETTER_PIXELS = 6.5;
+/** Chart.js gives labels half of the width at most, and clips them; so they are shortened to fit. */
+const LETTER_PIXELS = 7.5;
 
 type Rated = Result & { ratio: number };
 
@@ -20,8 +19,10 @@ const colourOf = (result?: Rated): string =>
   colour(!result || !isEngine(result.peer) ? 'peer' : result.ratio < 1 ? 'loss' : 'accent');
 
 function labelOf({ id, group, peer, threads }: Result, width: number): string[] {
-  const letters = Math.floor((width * LABEL_SHARE) / LETTER_PIXELS);
-  const lines = [caseName(id), `${peer}, ${threadsInWords(threads)} (${group})`];
+  const letters = Math.floor((width - FIGURE_PIXELS) / 2 / LETTER_PIXELS);
+  const against = `${peer}, ${threadsInWords(threads)}`;
+  const inFull = `${against} (${group})`;
+  const lines = [caseName(id), inFull.length > letters ? against : inFull];
   return lines.map((line) => (line.length > letters ? `${line.slice(0, letters - 1)}…` : line));
 }
 
@@ -43,7 +44,7 @@ export function ratioChart(canvas: HTMLCanvasElement): (results: Result[]) => vo
       });
     },
   };
-  const x = axis('How many times better lanes is');
+  const x = axis('Peer over lanes');
   const y = axis();
   const chart = new Chart(canvas, {
     type: 'bar',

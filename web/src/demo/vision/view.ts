@@ -10,6 +10,8 @@ import { frameOf, showDetection, showFrame, type Frame } from './picture.ts';
 
 /** A still picture is timed this often, the first runs being slow while the code is optimised. */
 const ROUNDS = 50;
+/** No ratio is claimed before this many runs of wasm, whose threads suffer most from a cold start. */
+const COLD_RUNS = 10;
 /** Lets one backend's threads stop spinning before the other is timed. */
 const REST_MS = 10;
 
@@ -50,7 +52,10 @@ export function mount(activity: Activity): View {
     );
     race.record(backend, detection.ms);
     const peer = race.chosen === 'cpu' && race.timeOf('cpu') ? 'cpu' : 'wasm';
-    const [ours, theirs] = [race.timeOf('lanes'), race.timeOf(peer)];
+    const [ours, theirs] = [
+      race.timeOf('lanes'),
+      race.timeOf(peer, peer === 'wasm' ? COLD_RUNS : 1),
+    ];
     if (ours && theirs)
       showRatio(byId('vision-headline'), theirs / ours, `${peer}, on this device`);
     return detection;
