@@ -10,12 +10,13 @@ constexpr int kStripColumns = 2048;
 // Each part reads a contiguous run of the matrix, and adds under 1% to the traffic.
 constexpr int kPartDepth = 256;
 
-// sums += the `Rows` rows at `b`, weighted by `a`.
+// sums += `Rows` rows of `b`, `apart` rows apart, weighted by `a`.
 template <int Rows, class T>
-LANES_INLINE void addRows(const T* a, const T* b, int stride, int columns, T* sums) {
+LANES_INLINE void addRows(const T* a, const T* b, int apart, int rowStride, int columns, T* sums) {
+  const int stride = apart * rowStride;
   Vector<T> weights[Rows];
   LANES_UNROLL
-  for (int r = 0; r < Rows; ++r) weights[r] = splat(a[r]);
+  for (int r = 0; r < Rows; ++r) weights[r] = splat(a[r * apart]);
   const auto sumAt = [&](int column) __attribute__((always_inline)) {
     Vector<T> sum = load(sums + column);
     LANES_UNROLL
@@ -37,11 +38,12 @@ template <class T>
 void multiplyRow(const T* a, const T* b, int depth, int stride, int columns, T* sums) {
   constexpr int kRowsAtOnce = 4;
   fillElements(sums, T{}, columns);
-  int k = 0;
-  for (; k + kRowsAtOnce <= depth; k += kRowsAtOnce) {
-    addRows<kRowsAtOnce>(a + k, b + k * stride, stride, columns, sums);
-  }
-  for (; k < depth; ++k) addRows<1>(a + k, b + k * stride, stride, columns, sums);
+  // Rows far apart make long streams, which the hardware prefetches; adjacent ones make short ones.
+  const int apart = depth / kRowsAtOnce;
+  for (int k = 0; k < apart; ++k)
+    addRows<kRowsAtOnce>(a + k, b + k * stride, apart, stride, columns, sums);
+  for (int k = apart * kRowsAtOnce; k < depth; ++k)
+    addRows<1>(a + k, b + k * stride, 0, stride, columns, sums);
 }
 
 }  // namespace
@@ -63,11 +65,10 @@ Status rowTimesMatrix(const float* a, const float* b, const ProductSize& size, I
       const int product = item / strips;
       const int k = product / count * kPartDepth;
       const Cursor batch(loops, product % count);
-      multiplyRow(a + batch.offset(0) * depth + k,
-                  b + (batch.offset(1) * depth + k) * columns + column,
-                  std::min(kPartDepth, depth - k), columns,
-                  std::min(kStripColumns, columns - column),
-                  partSums.data() + product * columns + column);
+      multiplyRow(
+          a + batch.offset(0) * depth + k, b + (batch.offset(1) * depth + k) * columns + column,
+          std::min(kPartDepth, depth - k), columns, std::min(kStripColumns, columns - column),
+          partSums.data() + product * columns + column);
     }
   });
   sumParts(partSums.data(), parts, count, columns, *epilogue, out);
