@@ -112,7 +112,7 @@ export async function bundleAll(job) {
       bundle(job, 'js/inline.ts', 'inline.js'),
       bundle(job, 'js/index.ts', 'index.cjs', COMMON_JS),
       bundle(job, 'js/arrays/index.ts', 'arrays.cjs', COMMON_JS),
-      bundle(job, 'js/inline.ts', 'inline.cjs', { format: 'cjs' }),
+      bundle(job, 'js/inline.ts', 'inline.cjs', { format: 'cjs', define: { 'import.meta.url': 'undefined' } }),
       bundle(job, 'js/script.ts', 'tf-backend-lanes.min.js', {
         ...SCRIPT,
         modules: { ...SCRIPT.modules, [CORE]: () => CORE_FROM_GLOBAL },

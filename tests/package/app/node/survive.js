@@ -99,10 +99,11 @@ const TRIALS = {
   async cycles() {
     const factory = tf.findBackendFactory('lanes');
     for (let cycle = 0; cycle < 500; cycle++) {
-      const weights = tf.fill([256, 256], cycle);
+      const value = cycle % 100;
+      const weights = tf.fill([256, 256], value);
       // A second use packs the weights; the last product is left pending.
       const products = [0, 1, 2].map(() => tf.matMul(weights, weights));
-      equal(products[1].dataSync()[0], 256 * cycle * cycle);
+      equal(products[1].dataSync()[0], 256 * value * value);
       const left = [weights, ...products, tf.exp(weights)];
       tf.removeBackend('lanes');
       tf.registerBackend('lanes', factory, 2);
