@@ -8,7 +8,7 @@ import '@tensorflow/tfjs-backend-cpu';
 
 export * from '@tensorflow/tfjs-core';
 
-// The specs of `draw` take this name both for a backend's and for a type of canvas context.
+// The backend under test goes by this name, which the specs of `draw` also use as a canvas's type.
 const TEST_ENV_NAME = '2d';
 
 function bootJasmine() {
@@ -36,7 +36,7 @@ globalThis.runSpecs = async ({ filter, ...setup }) => {
   const jasmineEnv = bootJasmine();
   const diagnostics = await startBackend(setup);
   const { setTestEnvs } = await import('@tensorflow/tfjs-core/dist/jasmine_util');
-  setTestEnvs([{ name: TEST_ENV_NAME, backendName: setup.backend, flags: {}, isDataSync: true }]);
+  setTestEnvs([{ name: TEST_ENV_NAME, backendName: TEST_ENV_NAME, flags: {}, isDataSync: true }]);
   await import('@tensorflow/tfjs-core/dist/tests');
 
   const wanted = new RegExp(filter, 'i');
@@ -45,9 +45,8 @@ globalThis.runSpecs = async ({ filter, ...setup }) => {
     specFilter: (spec) => wanted.test(plainName(spec.getFullName())),
   });
   const results = [];
-  const record = ({ id, fullName, status, failedExpectations }) =>
+  const record = ({ fullName, status, failedExpectations }) =>
     results.push({
-      id,
       name: plainName(fullName),
       status,
       messages: failedExpectations.map(({ message }) => message),
@@ -58,7 +57,7 @@ globalThis.runSpecs = async ({ filter, ...setup }) => {
   });
   const { failedExpectations } = await jasmineEnv.execute();
   if (failedExpectations.length > 0) {
-    record({ id: 'top', fullName: 'outside any spec', status: 'failed', failedExpectations });
+    record({ fullName: 'outside any spec', status: 'failed', failedExpectations });
   }
   return { diagnostics, results };
 };

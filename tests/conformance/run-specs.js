@@ -32,7 +32,7 @@ async function bundleSpecs() {
 }
 
 /**
- * Gives `{ diagnostics, results }`. A result is `{ id, name, status, messages }`; its status is
+ * Gives `{ diagnostics, results }`. A result is `{ name, status, messages }`; its status is
  * 'passed', 'failed' or 'pending'.
  */
 export async function runSpecs(browser, { backend = 'lanes', binary, defer = true, filter = '' }) {

@@ -5,11 +5,23 @@ import { runSpecs } from './run-specs.js';
 /** Fewer than this, of about 4,380, would mean that the comparison has lost its meaning. */
 const MIN_PASSED_BY_CPU = 4300;
 
+/** Some specs share a name: the later ones get primes after it. */
+function byUniqueName(results) {
+  const named = new Map();
+  for (const result of results) {
+    let { name } = result;
+    while (named.has(name)) name += "'";
+    named.set(name, result);
+  }
+  return named;
+}
+
 const test = base.extend({
   passedByCpu: [
     async ({ browser }, use) => {
       const { results } = await runSpecs(browser, { backend: 'cpu' });
-      await use(results.filter(({ status }) => status === 'passed'));
+      const passed = [...byUniqueName(results)].filter(([, { status }]) => status === 'passed');
+ await use(passed.map(([name]) => name));
     },
     { scope: 'worker', timeout: 300_000 },
   ],
@@ -29,13 +41,11 @@ for (const { binary, defer = true, tag } of [
     expect(diagnostics).toMatchObject({ binary, threads: binary.endsWith('threads') ? 2 : 1 });
     expect(passedByCpu.length).toBeGreaterThan(MIN_PASSED_BY_CPU);
 
-    // Names repeat, so the ids, which follow the order of definition, are part of the key.
-    const keyOf = ({ id, name }) => `${id} ${name}`;
-    const ours = new Map(results.map((result) => [keyOf(result), result]));
-    const missed = passedByCpu
-      .filter((spec) => ours.get(keyOf(spec))?.status !== 'passed')
-      .map((spec) => `${spec.name}: ${ours.get(keyOf(spec))?.messages[0] ?? 'did not run'}`);
-    expect(missed).toEqual([]);
-    console.log(`${passedByCpu.length} of ${results.length} specs pass on cpu and on ${binary}`);
+    const ours = byUniqueName(results);
+      const missed = passedByCpu
+        .filter((name) => ours.get(name)?.status !== 'passed')
+        .map((name) => `${name}: ${ours.get(name)?.messages[0] ?? 'did not run'}`);
+expect(missed).toEqual([]);
+    console.log(`${binary} passes all ${passedByCpu.length} specs that cpu passes`);
   });
 }

@@ -42,7 +42,11 @@ test.afterAll(async () => {
 for (const { name, make, inline } of WAYS) {
   test(`loads with ${name}`, async ({ sites }) => {
     await command('POST', `${session}/url`, { url: (await make(sites)).url });
-    const script = 'return globalThis.outcome';
+    // The driver may report the navigation as done before the page's modules have run.
+    const script = `return (async () => {
+      while (!globalThis.outcome) await new Promise((resolve) => setTimeout(resolve, 20));
+      return globalThis.outcome;
+    })()`;
     const outcome = await command('POST', `${session}/execute/sync`, { script, args: [] });
     // WebKitGTK has neither threads nor relaxed SIMD.
     expectWorking(outcome, 'simd');
