@@ -11,7 +11,7 @@ const AXIS_PIXELS = 64;
 /** Room for the figure at the end of the longest bar. */
 const FIGURE_PIXELS = 48;
 /** Chart.js gives labels half of the width at most, and clips them; so they are shortened to fit. */
-const LETTER_PIXELS = 7.5;
+const LETTER_PIXELS = 8;
 
 type Rated = Result & { ratio: number };
 

@@ -3,6 +3,7 @@ import type { GraphModel } from '@tensorflow/tfjs-converter';
 import * as tf from '@tensorflow/tfjs-core';
 import { frequencyOf, SAMPLE_RATE, WINDOW_SAMPLES } from '../../shared/chord.ts';
 import { model } from '../models.ts';
+import { valuesOf } from '../values.ts';
 import { KEYS, notesIn, type Note } from './notes.ts';
 import { HIGHEST_NOTE, LOWEST_NOTE, ROWS_PER_NOTE } from './scale.ts';
 
@@ -61,9 +62,7 @@ function activations(basicPitch: GraphModel, samples: Float32Array, frames: numb
     const window = new Float32Array(WINDOW_SAMPLES);
     window.set(samples.subarray(first * HOP, first * HOP + WINDOW_SAMPLES));
     const input = () => tf.tensor(window, [1, WINDOW_SAMPLES, 1]);
-    const values = tf.tidy(() =>
-      (basicPitch.execute(input(), 'Identity_1') as tf.Tensor).dataSync(),
-    );
+    const values = valuesOf(() => basicPitch.execute(input(), 'Identity_1') as tf.Tensor);
     const end = first + WINDOW_FRAMES >= frames ? frames : first + WINDOW_FRAMES - EDGE_FRAMES;
     all.set(values.subarray((done - first) * KEYS, (end - first) * KEYS), done * KEYS);
     done = end;
@@ -76,7 +75,7 @@ export async function analyse(samples: Float32Array): Promise<Analysis> {
   const basicPitch = await model('basic-pitch');
   const frames = Math.floor(samples.length / HOP) + 1;
   const start = performance.now();
-  const levels = tf.tidy(() => spectrogram(samples).dataSync()) as Float32Array;
+  const levels = valuesOf(() => spectrogram(samples));
   const middle = performance.now();
   const notes = notesIn(activations(basicPitch, samples, frames));
   return {

@@ -41,7 +41,18 @@ const gridAnchors = (cells: number, repeats: number): number[][] =>
 
 const ANCHORS = Float32Array.from([...gridAnchors(16, 2), ...gridAnchors(8, 6)].flat());
 
-const resized = (image: tf.Tensor4D, size: number) => tf.image.resizeBilinear(image, [size, size]);
+let rgba = new Float32Array();
+
+/** RGBA, through a buffer that is kept: several times quicker than `tf.browser.fromPixels`. */
+function imageOf({ data, width, height }: ImageData): tf.Tensor4D {
+  if (rgba.length !== data.length) rgba = new Float32Array(data.length);
+  rgba.set(data);
+  return tf.tensor4d(rgba, [1, height, width, 4]);
+}
+
+/** Also drops the alpha channel. */
+const resized = (image: tf.Tensor4D, size: number) =>
+  tf.slice(tf.image.resizeBilinear(image, [size, size]), 0, [1, size, size, 3]);
 
 function findFaces(blazeFace: GraphModel, image: tf.Tensor4D): Face[] {
   const input = tf.sub(tf.div(resized(image, FACE_INPUT), 127.5), 1);
@@ -81,7 +92,7 @@ export async function detect(pixels: ImageData): Promise<Detection> {
   const start = performance.now();
   let found!: Omit<Detection, 'ms'>;
   tf.tidy(() => {
-    const image = tf.expandDims<tf.Tensor4D>(tf.cast(tf.browser.fromPixels(pixels), 'float32'));
+    const image = imageOf(pixels);
     found = { faces: findFaces(blazeFace, image), pose: findPose(moveNet, image) };
   });
   return { ...found, ms: performance.now() - start };
