@@ -11,7 +11,7 @@ namespace {
 constexpr int kBlockDepth = 32;
 constexpr int kBlockColumns = 128;
 
-// The `lanes` (perhaps more than 4) columns at `from`, for `count` depths, into one vector of a panel.
+// Packs one vector of columns, of which `lanes` or more exist, for `count` depths.
 void packVector(const float* from, int stride, int count, int lanes, float* to, int width) {
   const I32x4 mask = firstLanes(lanes);
   for (int k = 0; k < count; ++k, from += stride, to += width) {

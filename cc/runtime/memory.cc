@@ -24,7 +24,8 @@ uint64_t refused = 0;
 
 void* allocate(uint64_t bytes) {
   // malloc aligns to 8, so the header and the padding before a block take at most kAlignment.
-  void* allocation = bytes <= kMaxBlockBytes ? std::malloc(kAlignment + bytes + kReadSlack) : nullptr;
+  void* allocation =
+      bytes <= kMaxBlockBytes ? std::malloc(kAlignment + bytes + kReadSlack) : nullptr;
   if (allocation == nullptr) {
     refused = bytes;
     return nullptr;

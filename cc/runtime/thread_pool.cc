@@ -35,6 +35,8 @@ struct Loop {
 constexpr int64_t kCyclesPerThread = 24'000;
 // About 0.2 ms: bridges the gaps between a model's kernels, where a wake-up would cost 0.05 ms.
 constexpr int kSpinsBeforeSleep = 1 << 18;
+// Waking costs the caller about 5 microseconds, so it is done once for ten times that much work.
+constexpr int64_t kCyclesPerWake = 150'000;
 constexpr size_t kWorkerStackBytes = size_t{256} * 1024;
 
 // A run of chunks, [next, end), as next | end << 16. Its thread takes from the front and the
@@ -64,6 +66,7 @@ std::atomic<int> shareCount;
 std::atomic<int> sleepers;
 std::atomic<int> threadLimit = kMaxThreads;
 int started = 1;
+int64_t cyclesWhileAsleep = 0;
 thread_local int ownIndex = 0;
 thread_local bool insideLoop = false;
 
@@ -116,7 +119,9 @@ bool runOnPool(const Loop& loop, int64_t cycles) {
     shares[i].range = begin | end << 16;
   }
   ++epoch;
-  if (sleepers.load() > 0) {
+  cyclesWhileAsleep = sleepers.load() > 0 ? cyclesWhileAsleep + cycles : 0;
+  if (cyclesWhileAsleep >= kCyclesPerWake) {
+    cyclesWhileAsleep = 0;
     __builtin_wasm_memory_atomic_notify(reinterpret_cast<int*>(&epoch), threads - 1);
   }
   insideLoop = true;

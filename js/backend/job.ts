@@ -29,7 +29,11 @@ export interface Job {
 }
 
 /** Whether the inputs at `indices` are whole, and the only references to `storage`. */
-function onlyReaders(storage: Storage, inputs: readonly Value[], indices: readonly number[]): boolean {
+function onlyReaders(
+  storage: Storage,
+  inputs: readonly Value[],
+  indices: readonly number[],
+): boolean {
   let readers = 0;
   for (const index of indices) {
     if (inputs[index].storage === storage && fillsStorage(inputs[index])) readers++;
@@ -41,7 +45,8 @@ function onlyReaders(storage: Storage, inputs: readonly Value[], indices: readon
 function donorOf({ work: { inputs, overwritable = [] }, output }: Job): Storage | null {
   for (const index of overwritable) {
     const { storage } = inputs[index];
-    if (storage.bytes === output.bytes && onlyReaders(storage, inputs, overwritable)) return storage;
+    if (storage.bytes === output.bytes && onlyReaders(storage, inputs, overwritable))
+      return storage;
   }
   return null;
 }
@@ -52,7 +57,12 @@ export function execute(job: Job): void {
   const donor = donorOf(job);
   const address = donor?.address ?? allocateBlock(output.bytes);
   try {
-    check(work.run(address, work.inputs.map(({ storage, offset }) => storage.address + offset)));
+    check(
+      work.run(
+        address,
+        work.inputs.map(({ storage, offset }) => storage.address + offset),
+      ),
+    );
   } catch (error) {
     if (donor === null) native.release(address);
     throw error;

@@ -2,7 +2,10 @@
 import type { Value } from './value';
 
 /** A kernel's named inputs. AddN, Concat, Einsum and Pack take a `Value[]` instead. */
-export type Inputs<Required extends string, Optional extends string = never> = Record<Required, Value> &
+export type Inputs<Required extends string, Optional extends string = never> = Record<
+  Required,
+  Value
+> &
   Partial<Record<Optional, Value>>;
 
 export type Kernel = (inputs: never, attrs: never) => Value | Value[];

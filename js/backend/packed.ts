@@ -33,7 +33,12 @@ export function withPacked(
 }
 
 /** The packing of `count` matrices of `depth` x `columns`, or of their transposes. */
-export function matrixPacking(count: number, depth: number, columns: number, transposed: boolean): Packing {
+export function matrixPacking(
+  count: number,
+  depth: number,
+  columns: number,
+  transposed: boolean,
+): Packing {
   return {
     key: `${count}${transposed ? 't' : 'n'}${depth}x${columns}`,
     floats: count * depth * native.packedWidth(columns),

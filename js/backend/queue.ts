@@ -84,10 +84,10 @@ function attempt(job: Job, failures: Map<Storage, unknown>): unknown {
  * can succeed later; its error is thrown if it kept one of `needed` from being filled.
  */
 export function flush(needed?: readonly Storage[]): void {
+  for (const job of jobs) if (isPending(job)) fuse(job);
   const batch = jobs;
   jobs = [];
   outputBytes = heldBytes = 0;
-  for (const job of batch) if (isPending(job)) fuse(job);
   const failures = new Map<Storage, unknown>();
   for (const job of batch) {
     const failure = isPending(job) ? attempt(job, failures) : null;

@@ -19,7 +19,8 @@ function valuesFor(backend: LanesBackend, inputs: NamedTensorInfoMap | TensorInf
   const values: Record<string, Value | Value[]> = {};
   for (const name in inputs) {
     const input = inputs[name];
-    if (Array.isArray(input)) values[name] = input.map((each: TensorInfo) => backend.valueFor(each));
+    if (Array.isArray(input))
+      values[name] = input.map((each: TensorInfo) => backend.valueFor(each));
     else if (input != null) values[name] = backend.valueFor(input);
   }
   return values;

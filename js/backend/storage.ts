@@ -7,6 +7,9 @@ interface Derived {
   address: number;
 }
 
+/** Enough for the four gates in an LSTM's kernel, each in two layouts. */
+const MAX_DERIVED = 8;
+
 const storagesWithDerived = new Set<Storage>();
 
 /** Frees every derived block. Returns whether that freed anything. */
@@ -65,7 +68,15 @@ export class Storage {
       storagesWithDerived.add(this);
     }
     const known = this.derived.get(key);
-    if (known === undefined) this.derived.set(key, { address: 0 });
+    if (known && this.derived.size < MAX_DERIVED) return known;
+    // A Map keeps the order of insertion, so its first key is the one least recently used.
+    this.derived.delete(key);
+    this.derived.set(key, known ?? { address: 0 });
+    if (this.derived.size > MAX_DERIVED) {
+      const [[oldest, { address }]] = this.derived;
+      native.release(address);
+      this.derived.delete(oldest);
+    }
     return known ?? null;
   }
 

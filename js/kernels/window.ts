@@ -20,7 +20,14 @@ export interface Window {
   readonly width: WindowAxis;
 }
 
-export const FLAT_AXIS: WindowAxis = { input: 1, output: 1, taps: 1, stride: 1, dilation: 1, padBefore: 0 };
+export const FLAT_AXIS: WindowAxis = {
+  input: 1,
+  output: 1,
+  taps: 1,
+  stride: 1,
+  dilation: 1,
+  padBefore: 0,
+};
 
 /** Keeps every position that C++ computes along an axis within an int32. */
 const MAX_REACH = 2 ** 30;
@@ -48,10 +55,31 @@ export function windowOf(info: backend_util.Conv2DInfo | backend_util.Conv3DInfo
   const { type, top, left } = info.padInfo;
   const depth =
     'inDepth' in info
-      ? { input: info.inDepth, output: info.outDepth, taps: info.filterDepth, stride: info.strideDepth, dilation: info.dilationDepth, padBefore: info.padInfo.front }
+      ? {
+          input: info.inDepth,
+          output: info.outDepth,
+          taps: info.filterDepth,
+          stride: info.strideDepth,
+          dilation: info.dilationDepth,
+          padBefore: info.padInfo.front,
+        }
       : null;
-  const height = { input: info.inHeight, output: info.outHeight, taps: info.filterHeight, stride: info.strideHeight, dilation: info.dilationHeight, padBefore: top };
-  const width = { input: info.inWidth, output: info.outWidth, taps: info.filterWidth, stride: info.strideWidth, dilation: info.dilationWidth, padBefore: left };
+  const height = {
+    input: info.inHeight,
+    output: info.outHeight,
+    taps: info.filterHeight,
+    stride: info.strideHeight,
+    dilation: info.dilationHeight,
+    padBefore: top,
+  };
+  const width = {
+    input: info.inWidth,
+    output: info.outWidth,
+    taps: info.filterWidth,
+    stride: info.strideWidth,
+    dilation: info.dilationWidth,
+    padBefore: left,
+  };
   return {
     batch: info.batchSize,
     inChannels: info.inChannels,

@@ -60,9 +60,33 @@ test('pending work keeps little of what was disposed of', () => {
   total.dispose();
 });
 
+test('a tensor that is multiplied in many layouts keeps few packed copies', () => {
+  const [x, weights] = [randomTensor([8, 200], 1), randomTensor([200, 64], 2)];
+  const before = heap();
+  for (let depth = 100; depth < 200; depth++) {
+    const product = () =>
+      tf.matMul(tf.slice(x, 0, [8, depth]), tf.slice(weights, 0, depth)).dataSync();
+    const first = tf.tidy(product);
+    for (let again = 0; again < 2; again++) expectValues(tf.tidy(product), first);
+  }
+  expect(heap() - before).toBeGreaterThan(0);
+  expect(heap() - before).toBeLessThanOrEqual(8 * weights.size * 4);
+  tf.dispose([x, weights]);
+});
+
 test('arrays that the caller changes after the call do not change the result', () => {
   const x = tf.reshape(tf.range(0, 24), [2, 3, 4]);
-  const [perm, begin, paddings, axes, reps] = [[2, 0, 1], [0, 1, 1], [[0, 0], [1, 2], [0, 0]], [1], [1, 2, 1]];
+  const [perm, begin, paddings, axes, reps] = [
+    [2, 0, 1],
+    [0, 1, 1],
+    [
+      [0, 0],
+      [1, 2],
+      [0, 0],
+    ],
+    [1],
+    [1, 2, 1],
+  ];
   const calls = () => [
     tf.transpose(x, perm),
     tf.slice(x, begin, [2, 2, 3]),

@@ -8,10 +8,13 @@ const threaded = binary.startsWith('relaxed') ? 'relaxed-threads' : 'simd-thread
 // A process each, as the number of threads cannot be raised once the backend has started.
 function digestsOn(threads) {
   const script = fileURLToPath(new URL('digests.js', import.meta.url));
-  return JSON.parse(execFileSync(process.execPath, [script, threaded, threads], { encoding: 'utf8' }));
+  return JSON.parse(
+    execFileSync(process.execPath, [script, threaded, threads], { encoding: 'utf8' }),
+  );
 }
 
 test('results are bit-identical on any number of threads', () => {
   const { digests } = digestsOn(1);
-  for (const threads of [2, 5]) expect(digestsOn(threads)).toEqual({ binary: threaded, threads, digests });
+  for (const threads of [2, 5])
+    expect(digestsOn(threads)).toEqual({ binary: threaded, threads, digests });
 });

@@ -8,12 +8,20 @@ const { cases } = JSON.parse(readFileSync(new URL('known-answers.json', import.m
 function argumentFrom(value) {
   if (typeof value !== 'object' || Array.isArray(value)) return value;
   const { shape, dtype = 'float32', values, fill } = value;
-  if (shape) return tf.tensor(values?.map(Number) ?? Array(tf.util.sizeFromShape(shape)).fill(fill), shape, dtype);
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, argumentFrom(item)]));
+  if (shape)
+    return tf.tensor(
+      values?.map(Number) ?? Array(tf.util.sizeFromShape(shape)).fill(fill),
+      shape,
+      dtype,
+    );
+  return Object.fromEntries(
+    Object.entries(value).map(([name, item]) => [name, argumentFrom(item)]),
+  );
 }
 
 test.each(cases)('$op: $kind', ({ op, args, want }) => {
-  const call = () => op.split('.').reduce((scope, name) => scope[name], tf)(...args.map(argumentFrom));
+  const call = () =>
+    op.split('.').reduce((scope, name) => scope[name], tf)(...args.map(argumentFrom));
   if (want === 'error') expectRefusal(call, Error);
   else expectResults(run(call), [{ ...want, values: want.values.map(Number) }]);
 });

@@ -13,6 +13,9 @@ test('Reshape and ExpandDims relabel without a copy', () => {
 
 test('a shape that does not fit is refused', () => {
   const x = () => randomTensor([4], 1);
-  expectRefusal(() => tf.engine().runKernel('ExpandDims', { input: x() }, { dim: 5 }), /ExpandDims.*5/);
+  expectRefusal(
+    () => tf.engine().runKernel('ExpandDims', { input: x() }, { dim: 5 }),
+    /ExpandDims.*5/,
+  );
   expectRefusal(() => tf.reshape(x(), [4, ...Array(32).fill(1)]), /Reshape: rank 33/);
 });

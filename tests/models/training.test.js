@@ -25,19 +25,36 @@ const NETWORKS = {
     body: () => [layers.lstm({ inputShape: [6, 5], units: 10, recurrentInitializer: 'zeros' })],
   },
   'embedding model': {
-    input: () => tf.tensor(randomValues(BATCH * 7, 1, 'int32').map((word) => Math.abs(word) % 40), [BATCH, 7]),
-    body: () => [layers.embedding({ inputDim: 40, outputDim: 9, inputLength: 7 }), layers.globalAveragePooling1d({})],
+    input: () =>
+      tf.tensor(
+        randomValues(BATCH * 7, 1, 'int32').map((word) => Math.abs(word) % 40),
+        [BATCH, 7],
+      ),
+    body: () => [
+      layers.embedding({ inputDim: 40, outputDim: 9, inputLength: 7 }),
+      layers.globalAveragePooling1d({}),
+    ],
   },
 };
 
 async function lossesOn(backend, { input, body }) {
   await tf.setBackend(backend);
-  const model = sequential({ layers: [...body(), layers.dense({ units: CLASSES, activation: 'softmax' })] });
-  tf.tidy(() => model.trainableWeights.forEach((weight, i) => weight.write(tf.mul(randomTensor(weight.shape, i), 0.5))));
+  const model = sequential({
+    layers: [...body(), layers.dense({ units: CLASSES, activation: 'softmax' })],
+  });
+  tf.tidy(() =>
+    model.trainableWeights.forEach((weight, i) =>
+      weight.write(tf.mul(randomTensor(weight.shape, i), 0.5)),
+    ),
+  );
   const optimizer = tf.train.adam(0.02);
   model.compile({ optimizer, loss: 'categoricalCrossentropy' });
   const x = input();
-  const y = tf.tensor2d(Array.from({ length: BATCH }, (_, i) => Array.from({ length: CLASSES }, (_, c) => Number(c === i % CLASSES))));
+  const y = tf.tensor2d(
+    Array.from({ length: BATCH }, (_, i) =>
+      Array.from({ length: CLASSES }, (_, c) => Number(c === i % CLASSES)),
+    ),
+  );
   const losses = [];
   for (let step = 0; step < STEPS; step++) losses.push(await model.trainOnBatch(x, y));
   model.dispose();

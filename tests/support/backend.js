@@ -55,7 +55,8 @@ export function expectValues(got, want, { absolute = 0, relative = 0 } = {}) {
     const close =
       got[i] === want[i] ||
       Object.is(got[i], want[i]) ||
-      (Number.isFinite(want[i]) && Math.abs(got[i] - want[i]) <= absolute + relative * Math.abs(want[i]));
+      (Number.isFinite(want[i]) &&
+        Math.abs(got[i] - want[i]) <= absolute + relative * Math.abs(want[i]));
     if (!close) expect.fail(`element ${i} of ${want.length} is ${got[i]}, not ${want[i]}`);
   }
 }

@@ -11,10 +11,18 @@ export function resolveAxes(axes, pad) {
     const span = (axis.taps - 1) * axis.dilation + 1;
     if (pad === 'same') {
       const output = Math.ceil(axis.input / axis.stride);
-      return { ...axis, output, before: Math.floor(Math.max(0, (output - 1) * axis.stride + span - axis.input) / 2) };
+      return {
+        ...axis,
+        output,
+        before: Math.floor(Math.max(0, (output - 1) * axis.stride + span - axis.input) / 2),
+      };
     }
     const [before, after] = pad === 'valid' ? [0, 0] : [axis.before, axis.after];
-    return { ...axis, before, output: Math.floor((axis.input + before + after - span) / axis.stride) + 1 };
+    return {
+      ...axis,
+      before,
+      output: Math.floor((axis.input + before + after - span) / axis.stride) + 1,
+    };
   });
 }
 
@@ -29,7 +37,9 @@ export function convolveByDefinition({ batch, channels, filters, axes, depthwise
   let pixel = 0;
   for (const [image, ...position] of indices([batch, ...axes.map(({ output }) => output)])) {
     allTaps.forEach((taps, tap) => {
-      const at = axes.map(({ stride, dilation, before }, i) => position[i] * stride + taps[i] * dilation - before);
+      const at = axes.map(
+        ({ stride, dilation, before }, i) => position[i] * stride + taps[i] * dilation - before,
+      );
       if (at.some((index, i) => index < 0 || index >= axes[i].input)) return;
       const source = at.reduce((index, next, i) => index * axes[i].input + next, image);
       for (let c = 0; c < channels; c++) {

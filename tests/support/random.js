@@ -15,7 +15,8 @@ export function randomSource(seed) {
 export function randomValues(size, seed, dtype = 'float32') {
   const next = randomSource(seed);
   if (dtype === 'bool') return Uint8Array.from({ length: size }, () => next() < 0.5);
-  if (dtype === 'int32') return Int32Array.from({ length: size }, () => Math.floor(next() * 200) - 100);
+  if (dtype === 'int32')
+    return Int32Array.from({ length: size }, () => Math.floor(next() * 200) - 100);
   return Float32Array.from({ length: size }, () => next() * 2 - 1);
 }
 

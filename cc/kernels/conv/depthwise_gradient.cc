@@ -58,7 +58,8 @@ Status depthwiseInputGradient(const float* dy, const float* filter, const Window
         const int position = row % height.input + height.padBefore - tapY * height.dilation;
         const int y = position / height.stride;
         if (position < 0 || position % height.stride != 0 || y >= height.output) continue;
-        const float* gradients = dy + (row / height.input * height.output + y) * width.output * channels;
+        const float* gradients =
+            dy + (row / height.input * height.output + y) * width.output * channels;
         forEachTapRun(width, [&](int tapX, int output, int input, int count) {
           addProducts(sums + input * channels, pixelStep(window), gradients + output * channels,
                       channels, filter + (tapY * width.taps + tapX) * channels, 0, count, channels);
@@ -85,7 +86,8 @@ Status depthwiseFilterGradient(const float* x, const float* dy, const Window& wi
       const int y = row % height.output;
       const auto [firstTap, endTap] = height.tapsInside(y);
       for (int tapY = firstTap; tapY < endTap; ++tapY) {
-        const int inputRow = row / height.output * height.input + height.origin(y) + tapY * height.dilation;
+        const int inputRow =
+            row / height.output * height.input + height.origin(y) + tapY * height.dilation;
         forEachTapRun(width, [&](int tapX, int output, int input, int count) {
           addProducts(sums + (tapY * width.taps + tapX) * channels, 0,
                       x + (inputRow * width.input + input) * channels, pixelStep(window),

@@ -54,7 +54,8 @@ void transformInput(const float* x, const float* zeros, const Window& window, Co
     const bool inside =
         row >= 0 && row < window.height.input && column >= 0 && column < window.width.input;
     pixels[point] =
-        inside ? x + ((corner.image * window.height.input + row) * window.width.input + column) * channels
+        inside ? x + ((corner.image * window.height.input + row) * window.width.input + column) *
+                         channels
                : zeros;
   }
   for (int c = 0; c < channels; c += kLanes) {
@@ -83,7 +84,8 @@ void transformOutput(const float* from, int pointStride, const Window& window, C
                      int first, int count, const Epilogue& epilogue, float* out) {
   const int channels = window.outChannels;
   const int start =
-      ((corner.image * window.height.output + corner.y) * window.width.output + corner.x) * channels;
+      ((corner.image * window.height.output + corner.y) * window.width.output + corner.x) *
+      channels;
   // Past an odd edge, a pixel takes the offset of an earlier one, which overwrites it.
   const int right = corner.x + 1 < window.width.output ? channels : 0;
   const int down = corner.y + 1 < window.height.output ? window.width.output * channels : 0;
@@ -136,26 +138,28 @@ void packWinogradFilter(const float* filter, int inChannels, int outChannels, fl
   const int tapStride = inChannels * outChannels;
   // In blocks of rows, so that whole cache lines are read and written.
   constexpr int kRows = 8;
-  parallelFor(divideUp(inChannels, kRows), int64_t{kRows} * outChannels * 12, [&](int begin, int end) {
-    for (int column = 0; column < outChannels; column += kLanes) {
-      const I32x4 mask = firstLanes(outChannels - column);
-      for (int row = begin * kRows; row < std::min(inChannels, end * kRows); ++row) {
-        const auto tap = [&](int index) {
-          return keepLanes(mask, load(filter + index * tapStride + row * outChannels + column));
-        };
-        Line lines[3];
-        LANES_UNROLL
-        for (int y = 0; y < 3; ++y) lines[y] = filterLine(tap(3 * y), tap(3 * y + 1), tap(3 * y + 2));
-        float* to = matrix.at(row, column);
-        LANES_UNROLL
-        for (int x = 0; x < kSide; ++x) {
-          const Line line = filterLine(lines[0][x], lines[1][x], lines[2][x]);
-          LANES_UNROLL
-          for (int y = 0; y < kSide; ++y) store(to + (y * kSide + x) * pointStride, line[y]);
+  parallelFor(
+      divideUp(inChannels, kRows), int64_t{kRows} * outChannels * 12, [&](int begin, int end) {
+        for (int column = 0; column < outChannels; column += kLanes) {
+          const I32x4 mask = firstLanes(outChannels - column);
+          for (int row = begin * kRows; row < std::min(inChannels, end * kRows); ++row) {
+            const auto tap = [&](int index) {
+              return keepLanes(mask, load(filter + index * tapStride + row * outChannels + column));
+            };
+            Line lines[3];
+            LANES_UNROLL
+            for (int y = 0; y < 3; ++y)
+              lines[y] = filterLine(tap(3 * y), tap(3 * y + 1), tap(3 * y + 2));
+            float* to = matrix.at(row, column);
+            LANES_UNROLL
+            for (int x = 0; x < kSide; ++x) {
+              const Line line = filterLine(lines[0][x], lines[1][x], lines[2][x]);
+              LANES_UNROLL
+              for (int y = 0; y < kSide; ++y) store(to + (y * kSide + x) * pointStride, line[y]);
+            }
+          }
         }
-      }
-    }
-  });
+      });
 }
 
 Status convolveWinograd(const float* x, float* packedFilter, const Window& window,

@@ -11,15 +11,17 @@ constexpr int kPartDepth = 2048;
 constexpr int kMaxUnsplitDepth = 2 * kPartDepth;
 
 // Writes one output for each part of the depth, one after the other.
-void multiplyParts(const float* a, float* packedB, const ProductSize& size, const LoopNest<2>& loops,
-                   int partDepth, int parts, const Epilogue& epilogue, float* out) {
+void multiplyParts(const float* a, float* packedB, const ProductSize& size,
+                   const LoopNest<2>& loops, int partDepth, int parts, const Epilogue& epilogue,
+                   float* out) {
   const auto [rows, depth, columns] = size;
   const Tiling tiling(rows, partDepth, columns);
   const int batches = loops.count();
   const int items = tiling.items();
   parallelFor(parts * batches * items, tiling.cyclesPerItem(), [&](int begin, int end) {
     int product = begin / items;
-    for (Cursor batch(loops, product % batches); product * items < end; ++product, batch.advance()) {
+    for (Cursor batch(loops, product % batches); product * items < end;
+         ++product, batch.advance()) {
       const int firstDepth = product / batches * partDepth;
       const MatrixProduct part{
           .a = a + batch.offset(0) * rows * depth,

@@ -18,7 +18,8 @@ struct ProductSize {
 // in the left and the right operand, counted in matrices.
 LoopNest<2> batchLoops(Ints batches);
 
-void packMatrices(const float* b, int count, int depth, int columns, bool transposed, float* packed);
+void packMatrices(const float* b, int count, int depth, int columns, bool transposed,
+                  float* packed);
 
 Status matMul(const float* a, float* packedB, const ProductSize& size, Ints batches,
               const EpilogueSpec& spec, float* out);

@@ -34,7 +34,13 @@ export interface Follower extends Pick<ElementwiseOperation, 'name' | 'parameter
   readonly other: Value | undefined;
 }
 
-function withActivation(epilogue: Epilogue, activation: number, lowest = 0, highest = 0, slope: Value | null = null): Epilogue {
+function withActivation(
+  epilogue: Epilogue,
+  activation: number,
+  lowest = 0,
+  highest = 0,
+  slope: Value | null = null,
+): Epilogue {
   return { steps: epilogue.steps, residual: epilogue.residual, activation, lowest, highest, slope };
 }
 
@@ -60,7 +66,8 @@ export function extended(
   if (other.dtype !== 'float32') return null;
   const endsInChannels = (lengths: Shape): boolean => lengths[lengths.length - 1] === channels;
   const isPerChannel =
-    other.size === 1 || (other.size === channels && endsInChannels(other.shape) && endsInChannels(shape));
+    other.size === 1 ||
+    (other.size === channels && endsInChannels(other.shape) && endsInChannels(shape));
   if (!isPerChannel) {
     const isResidual = name === 'Add' && other.size === size && epilogue.residual === null;
     return isResidual ? { ...epilogue, residual: other } : null;
@@ -70,8 +77,10 @@ export function extended(
   }
   const { steps, residual } = epilogue;
   const step = STEPS[name];
-  if (step === undefined || steps.length === MAX_STEPS || (name === 'Sub' && index !== 0)) return null;
-  if (name === 'Multiply' && (residual || steps.some((earlier) => earlier.step === step))) return null;
+  if (step === undefined || steps.length === MAX_STEPS || (name === 'Sub' && index !== 0))
+    return null;
+  if (name === 'Multiply' && (residual || steps.some((earlier) => earlier.step === step)))
+    return null;
   return { ...epilogue, steps: [...steps, { step, operand: other }] };
 }
 
@@ -85,7 +94,11 @@ export function epilogueInputs({ residual, slope, steps }: Epilogue): Value[] {
 }
 
 /** Writes the C++ record, with the addresses of `epilogueInputs` from `addresses[first]` on. */
-export function epilogueRecord(epilogue: Epilogue, addresses: readonly number[], first: number): number {
+export function epilogueRecord(
+  epilogue: Epilogue,
+  addresses: readonly number[],
+  first: number,
+): number {
   const { residual, activation, lowest, highest, slope, steps } = epilogue;
   let next = first;
   const fields = [
@@ -97,6 +110,7 @@ export function epilogueRecord(epilogue: Epilogue, addresses: readonly number[],
     slope?.size === 1 ? 0 : 1,
     steps.length,
   ];
-  for (const { step, operand } of steps) fields.push(step, addresses[next++], operand.size === 1 ? 0 : 1);
+  for (const { step, operand } of steps)
+    fields.push(step, addresses[next++], operand.size === 1 ? 0 : 1);
   return ints(fields);
 }

@@ -19,25 +19,60 @@ export interface Geometry {
   readonly outShape: Shape;
 }
 
-export function geometryOf(kind: ConvKind, input: Shape, filter: Shape, attrs: ConvAttrs): Geometry {
+export function geometryOf(
+  kind: ConvKind,
+  input: Shape,
+  filter: Shape,
+  attrs: ConvAttrs,
+): Geometry {
   const inShape = [...input];
   const filterShape = [...filter];
   const rank = kind === '3d' ? 5 : 4;
   // As on every tfjs backend, only the plain 2-D kernels take the channels first.
-  const channelsFirst = kind === '2d' && backend_util.convertConv2DDataFormat((attrs as Conv2DAttrs).dataFormat ?? 'NHWC') === 'channelsFirst';
-  if (inShape.length !== rank || filterShape.length !== rank || inShape[channelsFirst ? 1 : rank - 1] !== filterShape[rank - 2]) {
-    refuse(`an input of shape [${inShape.join()}] does not fit a filter of shape [${filterShape.join()}]`);
+  const channelsFirst =
+    kind === '2d' &&
+    backend_util.convertConv2DDataFormat((attrs as Conv2DAttrs).dataFormat ?? 'NHWC') ===
+      'channelsFirst';
+  if (
+    inShape.length !== rank ||
+    filterShape.length !== rank ||
+    inShape[channelsFirst ? 1 : rank - 1] !== filterShape[rank - 2]
+  ) {
+    refuse(
+      `an input of shape [${inShape.join()}] does not fit a filter of shape [${filterShape.join()}]`,
+    );
   }
   checkedSize(inShape, 'float32');
   checkedSize(filterShape, 'float32');
   const { strides, pad, dilations, dimRoundingMode } = attrs as Record<string, never>;
   const info =
     kind === '3d'
-      ? backend_util.computeConv3DInfo(inShape as never, filterShape as never, strides, dilations ?? 1, pad)
-      : backend_util.computeConv2DInfo(inShape as never, filterShape as never, strides, dilations ?? 1, pad, dimRoundingMode, kind === 'depthwise', channelsFirst ? 'channelsFirst' : 'channelsLast');
+      ? backend_util.computeConv3DInfo(
+          inShape as never,
+          filterShape as never,
+          strides,
+          dilations ?? 1,
+          pad,
+        )
+      : backend_util.computeConv2DInfo(
+          inShape as never,
+          filterShape as never,
+          strides,
+          dilations ?? 1,
+          pad,
+          dimRoundingMode,
+          kind === 'depthwise',
+          channelsFirst ? 'channelsFirst' : 'channelsLast',
+        );
   const window = windowOf(info);
   // Rounding a small negative length gives -0.
-  return { window, channelsFirst, inShape, filterShape, outShape: info.outShape.map((length) => length + 0) };
+  return {
+    window,
+    channelsFirst,
+    inShape,
+    filterShape,
+    outShape: info.outShape.map((length) => length + 0),
+  };
 }
 
 /** Convolutions are float32 kernels; other real dtypes are converted. */
@@ -60,7 +95,10 @@ export function inCallersLayout(y: Value, { channelsFirst }: Geometry): Value {
 }
 
 /** The window that reads the input as it was before `paddings`; null if they are not all spatial. */
-export function beforePadding(window: Window, paddings: ZeroPadOperation['paddings']): Window | null {
+export function beforePadding(
+  window: Window,
+  paddings: ZeroPadOperation['paddings'],
+): Window | null {
   const last = paddings.length - 1;
   if ([...paddings[0], ...paddings[last]].some((length) => length !== 0)) return null;
   const widened = (axis: WindowAxis, [before, after]: readonly number[]): WindowAxis => ({

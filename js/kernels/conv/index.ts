@@ -7,7 +7,12 @@ import { geometryOf, type ConvAttrs, type ConvKind } from './geometry';
 function forward(kind: ConvKind, run: typeof convolve): Kernel {
   return (inputs: Inputs<'x' | 'filter'> & FusedInputs, attrs: ConvAttrs & FusedAttrs) => {
     const { x, filter } = inputs;
-    return run(x, filter, geometryOf(kind, x.shape, filter.shape, attrs), followersOf(inputs, attrs));
+    return run(
+      x,
+      filter,
+      geometryOf(kind, x.shape, filter.shape, attrs),
+      followersOf(inputs, attrs),
+    );
   };
 }
 

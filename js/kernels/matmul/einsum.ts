@@ -14,7 +14,10 @@ interface Term {
 }
 
 function inOrder({ value, labels }: Term, order: number[]): Value {
-  return transpose(value, order.map((label) => labels.indexOf(label)));
+  return transpose(
+    value,
+    order.map((label) => labels.indexOf(label)),
+  );
 }
 
 function sumOut(term: Term, isNeeded: (label: number) => boolean): Term {
@@ -27,23 +30,38 @@ function contract(a: Term, b: Term, outputRank: number): Term {
   const shared = a.labels.filter((label) => b.labels.includes(label));
   const batch = shared.filter((label) => label < outputRank);
   const summed = shared.filter((label) => label >= outputRank);
-  const [rows, columns] = [a, b].map(({ labels }) => labels.filter((label) => !shared.includes(label)));
+  const [rows, columns] = [a, b].map(({ labels }) =>
+    labels.filter((label) => !shared.includes(label)),
+  );
   const lengths = (labels: number[]): number[] =>
-    labels.map((label) => a.value.shape[a.labels.indexOf(label)] ?? b.value.shape[b.labels.indexOf(label)]);
+    labels.map(
+      (label) => a.value.shape[a.labels.indexOf(label)] ?? b.value.shape[b.labels.indexOf(label)],
+    );
   const asMatrices = (term: Term, ...groups: number[][]): Value =>
-    reshaped(inOrder(term, groups.flat()), groups.map((group) => sizeOf(lengths(group))));
+    reshaped(
+      inOrder(term, groups.flat()),
+      groups.map((group) => sizeOf(lengths(group))),
+    );
 
   // Leaving b's last axis last saves moving it.
   const transposeB = summed.includes(b.labels[b.labels.length - 1]);
   const left = asMatrices(a, batch, rows, summed);
-  const right = transposeB ? asMatrices(b, batch, columns, summed) : asMatrices(b, batch, summed, columns);
-  const product = summed.length > 0 ? matMul(left, right, false, transposeB) : elementwise('Multiply', [left, right]);
+  const right = transposeB
+    ? asMatrices(b, batch, columns, summed)
+    : asMatrices(b, batch, summed, columns);
+  const product =
+    summed.length > 0
+      ? matMul(left, right, false, transposeB)
+      : elementwise('Multiply', [left, right]);
   const labels = [...batch, ...rows, ...columns];
   return { value: reshaped(product, lengths(labels)), labels };
 }
 
 export function einsum(values: Value[], equation: string): Value {
-  const { allDims, summedDims, idDims } = backend_util.decodeEinsumEquation(equation, values.length);
+  const { allDims, summedDims, idDims } = backend_util.decodeEinsumEquation(
+    equation,
+    values.length,
+  );
   values.forEach((value, i) => expectRank(value, `input ${i} of '${equation}'`, idDims[i].length));
   backend_util.checkEinsumDimSizes(allDims.length, idDims, values as unknown as Tensor[]);
   const output = equation.replace(/\s/g, '').split('->')[1];
@@ -51,7 +69,10 @@ export function einsum(values: Value[], equation: string): Value {
 
   const outputRank = allDims.length - summedDims.length;
   const terms = values.map((value, i) =>
-    sumOut({ value, labels: idDims[i] }, (label) => label < outputRank || idDims[1 - i]?.includes(label)),
+    sumOut(
+      { value, labels: idDims[i] },
+      (label) => label < outputRank || idDims[1 - i]?.includes(label),
+    ),
   );
   const result = terms.length === 2 ? contract(terms[0], terms[1], outputRank) : terms[0];
   return inOrder(result, [...Array(outputRank).keys()]);

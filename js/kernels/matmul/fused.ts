@@ -30,17 +30,26 @@ export function followersOf(
   { bias, preluActivationWeights }: FusedInputs,
   { activation, leakyreluAlpha = 0.2 }: FusedAttrs,
 ): Follower[] {
-  const followers: Follower[] = bias ? [{ name: 'Add', parameters: [], index: 0, other: bias }] : [];
+  const followers: Follower[] = bias
+    ? [{ name: 'Add', parameters: [], index: 0, other: bias }]
+    : [];
   if (!activation || activation === 'linear') return followers;
   const name = ACTIVATIONS.get(activation) ?? refuse(`there is no activation '${activation}'`);
-  const other = name === 'Prelu' ? (preluActivationWeights ?? refuse('prelu needs its weights')) : undefined;
-  followers.push({ name, parameters: name === 'LeakyRelu' ? [leakyreluAlpha] : [], index: 0, other });
+  const other =
+    name === 'Prelu' ? (preluActivationWeights ?? refuse('prelu needs its weights')) : undefined;
+  followers.push({
+    name,
+    parameters: name === 'LeakyRelu' ? [leakyreluAlpha] : [],
+    index: 0,
+    other,
+  });
   return followers;
 }
 
 export function applyFollowers(x: Value, followers: readonly Follower[]): Value {
   return followers.reduce(
-    (y, { name, other, parameters }) => elementwise(name, other ? [y, other] : [y], [...parameters]),
+    (y, { name, other, parameters }) =>
+      elementwise(name, other ? [y, other] : [y], [...parameters]),
     x,
   );
 }
@@ -48,11 +57,17 @@ export function applyFollowers(x: Value, followers: readonly Follower[]): Value 
 /** Whether broadcasting `operand` against `shape` leaves the shape as it is. */
 function fitsInto({ shape: lengths }: Value, shape: Shape): boolean {
   const added = shape.length - lengths.length;
-  return added >= 0 && lengths.every((length, axis) => length === 1 || length === shape[added + axis]);
+  return (
+    added >= 0 && lengths.every((length, axis) => length === 1 || length === shape[added + axis])
+  );
 }
 
 /** A product of this shape and then `followers`, of which its epilogue takes all that it can. */
-export function computeProduct(shape: Shape, product: Product, followers: readonly Follower[]): Value {
+export function computeProduct(
+  shape: Shape,
+  product: Product,
+  followers: readonly Follower[],
+): Value {
   let epilogue = NO_EPILOGUE;
   let taken = 0;
   for (const follower of followers) {

@@ -5,8 +5,17 @@ import { einsum } from './einsum';
 import { followersOf, type FusedAttrs, type FusedInputs } from './fused';
 import { matMul } from './matmul';
 
-const fusedMatMul = (inputs: Inputs<'a' | 'b'> & FusedInputs, attrs: BatchMatMulAttrs & FusedAttrs): Value =>
-  matMul(inputs.a, inputs.b, Boolean(attrs.transposeA), Boolean(attrs.transposeB), followersOf(inputs, attrs));
+const fusedMatMul = (
+  inputs: Inputs<'a' | 'b'> & FusedInputs,
+  attrs: BatchMatMulAttrs & FusedAttrs,
+): Value =>
+  matMul(
+    inputs.a,
+    inputs.b,
+    Boolean(attrs.transposeA),
+    Boolean(attrs.transposeB),
+    followersOf(inputs, attrs),
+  );
 
 export const matMulKernels: KernelTable = {
   BatchMatMul: fusedMatMul,
