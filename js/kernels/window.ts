@@ -1,6 +1,7 @@
 /** The geometry of a sliding window, as `Window` in cc/layout/window.h reads it. */
 import type { backend_util } from '@tensorflow/tfjs-core';
 import { refuse } from '../backend/errors';
+import { sameShape, type Shape } from '../backend/value';
 
 export interface WindowAxis {
   readonly input: number;
@@ -88,6 +89,20 @@ export function windowOf(info: backend_util.Conv2DInfo | backend_util.Conv3DInfo
     height: checked('height', height, type),
     width: checked('width', width, type),
   };
+}
+
+type Rounding = 'floor' | 'round' | 'ceil';
+
+/** tfjs-core does not tell every gradient how the output's size was rounded, but `dy` does. */
+export function roundedToFit<Geometry extends { readonly outShape: Shape }>(
+  dyShape: Shape,
+  given: Rounding | undefined,
+  geometryFor: (rounding?: Rounding) => Geometry,
+): Geometry {
+  const fits = ({ outShape }: Geometry): boolean => sameShape(outShape, dyShape);
+  const geometry = geometryFor(given);
+  if (given != null || fits(geometry)) return geometry;
+  return [geometryFor('ceil'), geometryFor('round')].find(fits) ?? geometry;
 }
 
 /** The fields of the C++ record, for `ints`. */

@@ -1,3 +1,4 @@
+import '@tensorflow/tfjs-layers'; // Registers the gradients.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { expectRefusal, expectSameAsCpu, expectValues, run, tf } from '../support/backend.js';
@@ -241,4 +242,25 @@ test('shapes that make no sense are refused', () => {
     call('DepthwiseConv2dNativeBackpropFilter', { x, dy: x }, { filterShape: filter }),
     /BackpropFilter: dy must/,
   );
+});
+
+test.each(['ceil', 'round'])('gradients follow a size that was rounded by %s', (rounding) => {
+  const gradients = (convolve) => () => {
+    const loss = (x, filter) => tf.sum(tf.square(convolve(x, filter)));
+    return tf.grads(loss)([randomTensor([1, 6, 6, 2], 1), randomTensor([3, 3, 2, 2], 2)]);
+  };
+  // Rounding up is one more row and column of padding at the end.
+  const pad = [
+    [0, 0],
+    [1, 2],
+    [1, 2],
+    [0, 0],
+  ];
+  const want = run(gradients((x, filter) => tf.conv2d(x, filter, 2, pad)));
+  for (const convolve of [
+    (x, filter) => tf.conv2d(x, filter, 2, 1, 'NHWC', 1, rounding),
+    (x, filter) => tf.fused.conv2d({ x, filter, strides: 2, pad: 1, dimRoundingMode: rounding }),
+  ]) {
+    run(gradients(convolve)).forEach(({ values }, i) => expectValues(values, want[i].values));
+  }
 });

@@ -9,9 +9,9 @@ import { expectShape, reshaped, sizeOf, type Value } from '../../backend/value';
 import { applyFollowers, computeProduct } from '../matmul/fused';
 import { matrixProduct } from '../matmul/matmul';
 import { slice } from '../movement/rearrange';
+import { asFloat } from '../reduce/operands';
 import { windowFields, type Window, type WindowAxis } from '../window';
 import {
-  asFloat,
   beforePadding,
   channelsLast,
   channelsLastShape,

@@ -6,9 +6,10 @@ import { ints, native } from '../../backend/native';
 import { expectShape, reshaped, type Value } from '../../backend/value';
 import { computeProduct } from '../matmul/fused';
 import { broadcastTo } from '../movement/rearrange';
+import { asFloat } from '../reduce/operands';
 import { reduce } from '../reduce/reduce';
 import { windowFields, type Window } from '../window';
-import { asFloat, beforePadding, type Geometry } from './geometry';
+import { beforePadding, type Geometry } from './geometry';
 
 function repeatedChannels(x: Value, { filterShape }: Geometry): Value {
   const data = asFloat(x, 'x');

@@ -2,10 +2,9 @@
 import { backend_util, type Conv2DAttrs, type Conv3DAttrs } from '@tensorflow/tfjs-core';
 import { refuse } from '../../backend/errors';
 import type { ZeroPadOperation } from '../../backend/fusion/operation';
-import { checkedSize, expectDType, type Shape, type Value } from '../../backend/value';
-import { cast } from '../elementwise/elementwise';
+import { checkedSize, type Shape, type Value } from '../../backend/value';
 import { transpose } from '../movement/rearrange';
-import { windowOf, type Window, type WindowAxis } from '../window';
+import { roundedToFit, windowOf, type Window, type WindowAxis } from '../window';
 
 export type ConvAttrs = Partial<Conv2DAttrs> | Partial<Conv3DAttrs>;
 export type ConvKind = '2d' | '3d' | 'depthwise';
@@ -75,10 +74,16 @@ export function geometryOf(
   };
 }
 
-/** Convolutions are float32 kernels; other real dtypes are converted. */
-export function asFloat(x: Value, name: string): Value {
-  expectDType(x, name, 'float32', 'int32', 'bool');
-  return cast(x, 'float32');
+export function gradientGeometry(
+  kind: ConvKind,
+  input: Shape,
+  filter: Shape,
+  dy: Shape,
+  attrs: ConvAttrs,
+): Geometry {
+  return roundedToFit(dy, (attrs as Conv2DAttrs).dimRoundingMode, (dimRoundingMode) =>
+    geometryOf(kind, input, filter, { ...attrs, dimRoundingMode }),
+  );
 }
 
 export function channelsLast(x: Value, { channelsFirst }: Geometry): Value {

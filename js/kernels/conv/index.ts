@@ -2,7 +2,7 @@ import type { Inputs, Kernel, KernelTable } from '../../backend/kernel';
 import { followersOf, type FusedAttrs, type FusedInputs } from '../matmul/fused';
 import { convolve, filterGradient, inputGradient } from './conv';
 import { depthwise, depthwiseFilterGradient, depthwiseInputGradient } from './depthwise';
-import { geometryOf, type ConvAttrs, type ConvKind } from './geometry';
+import { geometryOf, gradientGeometry, type ConvAttrs, type ConvKind } from './geometry';
 
 function forward(kind: ConvKind, run: typeof convolve): Kernel {
   return (inputs: Inputs<'x' | 'filter'> & FusedInputs, attrs: ConvAttrs & FusedAttrs) => {
@@ -18,12 +18,12 @@ function forward(kind: ConvKind, run: typeof convolve): Kernel {
 
 function backpropInput(kind: ConvKind, run: typeof inputGradient): Kernel {
   return ({ dy, filter }: Inputs<'dy' | 'filter'>, attrs: ConvAttrs & { inputShape: number[] }) =>
-    run(dy, filter, geometryOf(kind, attrs.inputShape, filter.shape, attrs));
+    run(dy, filter, gradientGeometry(kind, attrs.inputShape, filter.shape, dy.shape, attrs));
 }
 
 function backpropFilter(kind: ConvKind, run: typeof filterGradient): Kernel {
   return ({ x, dy }: Inputs<'x' | 'dy'>, attrs: ConvAttrs & { filterShape: number[] }) =>
-    run(x, dy, geometryOf(kind, x.shape, attrs.filterShape, attrs));
+    run(x, dy, gradientGeometry(kind, x.shape, attrs.filterShape, dy.shape, attrs));
 }
 
 export const convKernels: KernelTable = {

@@ -61,7 +61,7 @@ export function dilationFilterGradient(
   attrs: Dilation2DAttrs,
 ): Value {
   const geometry = geometryOf(x, filter, attrs);
-  expectShape(dy, 'dy', geometry.shape);
+  expectShape(dy, 'dy', geometry.outShape);
   const positions = windowArgMax(floatOperands(x, filter), geometry, Position.inFilter);
   return compute(filter.shape, 'float32', [asFloat(dy, 'dy'), positions], (out, [from, to]) =>
     native.routeToFilter(from, to, ints(windowFields(geometry.window)), out),

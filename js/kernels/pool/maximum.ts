@@ -9,7 +9,7 @@ import { windowFields, windowOf, type Window } from '../window';
 /** A checked window, and the shape of its output. */
 export interface Geometry {
   readonly window: Window;
-  readonly shape: Shape;
+  readonly outShape: Shape;
 }
 
 /** The input, then the filter if there is one: both float32, or both int32. */
@@ -20,24 +20,24 @@ export const Position = { inImage: 0, inBatch: 1, inFilter: 2 } as const;
 
 export function geometryFrom(info: backend_util.Conv2DInfo | backend_util.Conv3DInfo): Geometry {
   // Adding 0 mends the -0 that rounding a small negative size gives.
-  return { window: windowOf(info), shape: info.outShape.map((length) => length + 0) };
+  return { window: windowOf(info), outShape: info.outShape.map((length) => length + 0) };
 }
 
-export function windowMax(operands: Operands, { window, shape }: Geometry): Value {
+export function windowMax(operands: Operands, { window, outShape }: Geometry): Value {
   const { dtype } = operands[0];
-  return compute(shape, dtype, operands, (out, [x, filter = 0]) =>
+  return compute(outShape, dtype, operands, (out, [x, filter = 0]) =>
     native.windowMax(x, filter, dtype === 'float32', ints(windowFields(window)), out),
   );
 }
 
 export function windowArgMax(
   operands: Operands,
-  { window, shape }: Geometry,
+  { window, outShape }: Geometry,
   position: number,
   lastWins = false,
 ): Value {
   const isFloat = operands[0].dtype === 'float32';
-  return compute(shape, 'int32', operands, (out, [x, filter = 0]) =>
+  return compute(outShape, 'int32', operands, (out, [x, filter = 0]) =>
     native.windowArgMax(x, filter, isFloat, ints(windowFields(window)), position, lastWins, out),
   );
 }
@@ -49,7 +49,7 @@ export function maxGradient(
   geometry: Geometry,
   lastWins = false,
 ): Value {
-  expectShape(dy, 'dy', geometry.shape);
+  expectShape(dy, 'dy', geometry.outShape);
   const positions = windowArgMax(operands, geometry, Position.inImage, lastWins);
   return compute(operands[0].shape, 'float32', [asFloat(dy, 'dy'), positions], (out, [from, to]) =>
     native.routeToInput(from, to, ints(windowFields(geometry.window)), out),

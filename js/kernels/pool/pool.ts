@@ -12,7 +12,7 @@ import { expectRank, expectShape, sameShape, type Value } from '../../backend/va
 import { elementwise } from '../elementwise/elementwise';
 import { asFloat, asNumber } from '../reduce/operands';
 import { reduce } from '../reduce/reduce';
-import { windowFields, type WindowAxis } from '../window';
+import { roundedToFit, windowFields, type WindowAxis } from '../window';
 import {
   geometryFrom,
   maxGradient,
@@ -48,21 +48,19 @@ function geometryOf(
   return geometryFrom(info);
 }
 
-/** tfjs-core does not tell the gradients of 2-D pools how the size was rounded, but `dy` does. */
 function gradientGeometry(dy: Value, x: Value, attrs: PoolAttrs, rank: PoolRank): Geometry {
-  const geometry = geometryOf(x, attrs, rank);
-  if (sameShape(geometry.shape, dy.shape) || attrs.dimRoundingMode != null) return geometry;
-  const rounded = [geometryOf(x, attrs, rank, 'ceil'), geometryOf(x, attrs, rank, 'round')];
-  return rounded.find(({ shape }) => sameShape(shape, dy.shape)) ?? geometry;
+  return roundedToFit(dy.shape, attrs.dimRoundingMode, (rounding) =>
+    geometryOf(x, attrs, rank, rounding),
+  );
 }
 
 /** The specs make a 2-D pool of one tap that keeps the shape the identity, whatever its stride. */
-function isIdentity(x: Value, { window, shape }: Geometry): boolean {
+function isIdentity(x: Value, { window, outShape }: Geometry): boolean {
   return (
-    shape.length === 4 &&
+    outShape.length === 4 &&
     window.height.taps === 1 &&
     window.width.taps === 1 &&
-    sameShape(x.shape, shape)
+    sameShape(x.shape, outShape)
   );
 }
 
@@ -97,7 +95,7 @@ export function maxPoolGradient(dy: Value, x: Value, attrs: PoolAttrs, rank: Poo
 
 export function avgPool(x: Value, attrs: PoolAttrs, rank: PoolRank): Value {
   const geometry = geometryOf(x, attrs, rank);
-  const { window, shape } = geometry;
+  const { window, outShape } = geometry;
   const floats = asFloat(x, 'x');
   if (isIdentity(x, geometry)) return floats;
   if (
@@ -110,14 +108,14 @@ export function avgPool(x: Value, attrs: PoolAttrs, rank: PoolRank): Value {
   }
   // What `cpu` gives for a window that lies wholly in the padding.
   const ifEmpty = rank === 4 ? NaN : 0;
-  return compute(shape, 'float32', [floats], (out, [from]) =>
+  return compute(outShape, 'float32', [floats], (out, [from]) =>
     native.windowMean(from, ints(windowFields(window)), ifEmpty, out),
   );
 }
 
 export function avgPoolGradient(dy: Value, x: Value, attrs: PoolAttrs, rank: PoolRank): Value {
   const geometry = gradientGeometry(dy, x, attrs, rank);
-  expectShape(dy, 'dy', geometry.shape);
+  expectShape(dy, 'dy', geometry.outShape);
   const floats = asFloat(dy, 'dy');
   if (isIdentity(x, geometry)) return floats;
   return compute(x.shape, 'float32', [floats], (out, [from]) =>
