@@ -2,6 +2,7 @@
 import { KernelError, OutOfMemoryError } from './errors';
 import { fuse } from './fusion/fuse';
 import { execute, type Job } from './job';
+import { native } from './native';
 import { dropDerivedBlocks, type Storage } from './storage';
 import type { Shape } from './value';
 
@@ -29,7 +30,7 @@ export function logTimings(log: JobTiming[] | null): JobTiming[] | null {
   return previous;
 }
 
-/** Runs `action`, and once more without the packed weights if memory is short. */
+/** Runs `action`, and once more without the packed weights and FFT plans if memory is short. */
 export function retryingWithoutCaches<Argument, Result>(
   action: (argument: Argument) => Result,
   argument: Argument,
@@ -37,7 +38,9 @@ export function retryingWithoutCaches<Argument, Result>(
   try {
     return action(argument);
   } catch (error) {
-    if (error instanceof OutOfMemoryError && dropDerivedBlocks()) return action(argument);
+    if (!(error instanceof OutOfMemoryError)) throw error;
+    const hadPlans = native.dropPlans();
+    if (dropDerivedBlocks() || hadPlans) return action(argument);
     throw error;
   }
 }

@@ -58,7 +58,7 @@ Plan* findOrMakePlan(int length) {
   while (index < planCount && plans[index]->length() != length) ++index;
   Plan* plan = index < planCount ? plans[index] : makePlan(length);
   if (plan == nullptr) {
-    trim(0, 0);
+    dropPlans();
     plan = makePlan(length);
     if (plan == nullptr) return nullptr;
   }
@@ -75,5 +75,11 @@ Plan* findOrMakePlan(int length) {
 CachedPlan::CachedPlan(int length) : plan_(findOrMakePlan(length)) {}
 
 CachedPlan::~CachedPlan() { trim(kMaxCachedPlans, kMaxCachedBytes); }
+
+bool dropPlans() {
+  const bool hadPlans = planCount > 0;
+  trim(0, 0);
+  return hadPlans;
+}
 
 }  // namespace lanes

@@ -21,4 +21,7 @@ class CachedPlan {
   Plan* plan_;
 };
 
+// Frees every plan, between kernels. Returns whether there was one.
+bool dropPlans();
+
 }  // namespace lanes
