@@ -1,4 +1,4 @@
-// Conversions between comparison masks and bools, which are a byte each.
+// Conversions between comparison masks, bits, and bools, which are a byte each.
 #pragma once
 
 #include <array>
@@ -36,6 +36,17 @@ LANES_INLINE U8x16 boolsFromMasks(const std::array<I32x4, LaneBytes>& masks) {
     }
     return boolsFromMasks(joined);
   }
+}
+
+// Bit i is lane i of the sixteen.
+LANES_INLINE uint32_t laneBits(I32x4 a, I32x4 b, I32x4 c, I32x4 d) {
+#ifdef __wasm_simd128__
+  return wasm_i8x16_bitmask(joinMasks<2>(joinMasks<4>(a, b), joinMasks<4>(c, d)));
+#else
+  const I32x4 bit = {1, 2, 4, 8};
+  const I32x4 bits = (a & bit) | (b & bit << 4) | (c & bit << 8) | (d & bit << 12);
+  return bits[0] | bits[1] | bits[2] | bits[3];
+#endif
 }
 
 // The mask of four bools. It may read four more bytes.

@@ -6,7 +6,7 @@
 #include "kernels/sort/rank.h"
 #include "kernels/sort/sort.h"
 #include "runtime/memory.h"
-#include "simd/lane_bits.h"
+#include "simd/math_masks.h"
 
 namespace lanes {
 namespace {
@@ -42,7 +42,8 @@ LANES_INLINE void insert(Rank* ranks, int slot, Rank rank) {
 // Bit i is set if x[i] may beat `bar`: if it is larger, or if either is NaN.
 template <class T>
 LANES_INLINE uint32_t contenders(const T* x, Vector<T> bar) {
-  return ~laneBits(load(x) <= bar, load(x + 4) <= bar, load(x + 8) <= bar, load(x + 12) <= bar) &
+  return ~math::laneBits(load(x) <= bar, load(x + 4) <= bar, load(x + 8) <= bar,
+                         load(x + 12) <= bar) &
          0xffff;
 }
 
