@@ -36,8 +36,13 @@ function adapt(name: string, kernel: Kernel): KernelFunc {
         several = Array.isArray(returned);
         return returned;
       } catch (error) {
-        // Only `runKernel` can leave out an input or an attribute; this names what it was given.
-        if (!(error instanceof TypeError)) throw error;
+        // The engine's own errors, as for a missing input or a bad pattern, name no kernel.
+        if (!(
+          error instanceof TypeError ||
+          error instanceof RangeError ||
+          error instanceof SyntaxError
+        ))
+          throw error;
         const given = `inputs (${Object.keys(inputs).join()}) and attributes (${Object.keys(attrs).join()})`;
         return refuse(`cannot run with ${given}: ${error.message}`);
       }

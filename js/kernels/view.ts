@@ -5,7 +5,7 @@ import type { Inputs, KernelTable } from '../backend/kernel';
 import { reshaped } from '../backend/value';
 
 export const viewKernels: KernelTable = {
-  Identity: ({ x }: Inputs<'x'>) => x,
+  Identity: ({ x }: Inputs<never, 'x'>) => x ?? refuse('the input x is missing'),
 
   Reshape: ({ x }: Inputs<'x'>, { shape }: ReshapeAttrs) =>
     reshaped(x, [...util.inferFromImplicitShape(shape, x.size)]),

@@ -366,6 +366,22 @@ test.each([
   );
 });
 
+test('an empty part does not decide the dtype of the only other one', () => {
+  const joined = run(() => [
+    tf.concat([tf.zeros([0], 'int32'), tf.tensor([0.5])]),
+    tf.concat([tf.tensor([]), tf.tensor1d([2 ** 24 + 1], 'int32')]),
+  ]);
+  expect(joined.map(({ values }) => values)).toEqual([
+    Float32Array.of(0.5),
+    Int32Array.of(2 ** 24 + 1),
+  ]);
+});
+
+test('more parts than an engine can hold are refused at once', () => {
+  expectRefusal(() => tf.unstack(tf.zeros([2 ** 30, 0])), /^Unpack: 1073741824 parts/);
+  expectRefusal(() => tf.split(tf.zeros([0]), 2 ** 30), /^SplitV: 1073741824 parts/);
+});
+
 test('parts that do not match are refused', () => {
   const x = (shape, dtype = 'float32') => numbered(shape, dtype);
   expectRefusal(() => tf.concat([x([2, 3]), x([2, 4])]), /Concat: .*\[2,3\] and \[2,4\]/);

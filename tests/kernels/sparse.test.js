@@ -124,6 +124,36 @@ test('RaggedTensorToTensor fills with a default that is a whole row', () => {
   ).toEqual([[8, 9, 1, 2]]);
 });
 
+test('ragged tensors and n-grams that make no sense are refused', () => {
+  const toDense =
+    (types, ...partitions) =>
+    () =>
+      tf.raggedTensorToTensor(-1, [1, 2, 3], 0, partitions, types);
+  const byIds = ['FIRST_DIM_SIZE', 'VALUE_ROWIDS'];
+  expectRefusal(
+    toDense(['ROW_SPLITS'], [0, 2, 1, 3]),
+    /ROW_SPLITS must rise from 0, but falls to 1/,
+  );
+  expectRefusal(toDense(['ROW_SPLITS'], [0, 4]), /ROW_SPLITS cover 4 of 3 values/);
+  expectRefusal(toDense(byIds, 2, [-1, 0, 1]), /VALUE_ROWIDS must rise from 0, but falls to -1/);
+  expectRefusal(() => tf.raggedRange([0, NaN], 3, 1), /^RaggedRange: cannot count from NaN/);
+  expectRefusal(() => tf.raggedRange([0, 0], 2 ** 29, 1), /^RaggedRange: out of memory/);
+  expectRefusal(
+    () =>
+      tf.string.stringNGrams(
+        ['a'],
+        tf.tensor1d([0, 1], 'int32'),
+        ' ',
+        [2 ** 20],
+        '<',
+        '>',
+        -1,
+        false,
+      ),
+    /^StringNGrams: padWidth -1/,
+  );
+});
+
 test('the string kernels agree with cpu', () => {
   const words = ['a b  é', '', 'ba'];
   expectSameAsCpu(() => [

@@ -8,6 +8,8 @@ import { checkedAxis, splitAt } from '../reduce/axes';
 import { elementBytes, MAX_SHARED_RATIO, strided } from './strided';
 
 const CACHE_LINE_BYTES = 64;
+/** More tensors than this exhaust an engine's heap, even if they are empty. */
+const MAX_PARTS = 2 ** 24;
 
 function firstOf(parts: readonly Value[]): Value {
   return parts[0] ?? refuse('there must be at least one input');
@@ -18,20 +20,17 @@ function join(parts: readonly Value[], shape: Shape, axis: number): Value {
   const [rows] = splitAt(shape, axis);
   const { dtype } = parts[0];
   const bytes = elementBytes(parts[0]);
-  const inputs: Value[] = [];
+  const filled = parts.filter(({ size }) => size > 0);
+  if (filled.length === 1) return viewOf(filled[0], 0, shape);
+  const inputs = filled.map((part) => cast(part, dtype));
   const edges = [0];
-  for (const part of parts) {
-    if (part.size === 0) continue;
-    edges.push(edges[inputs.length] + (part.size / rows) * bytes);
-    inputs.push(cast(part, dtype));
-  }
-  if (inputs.length === 1) return viewOf(inputs[0], 0, shape);
+  for (const { size } of filled) edges.push(edges[edges.length - 1] + (size / rows) * bytes);
   return compute(shape, dtype, inputs, (out, addresses) =>
     native.concat(ints(addresses), ints(edges), rows, out),
   );
 }
 
-/** The result has the first part's dtype, as on the other backends. */
+/** As on the other backends, the dtype is the first part's, or that of the only one not empty. */
 export function concat(parts: readonly Value[], givenAxis: number): Value {
   const first = firstOf(parts);
   const axis = checkedAxis(givenAxis, first.shape.length);
@@ -67,6 +66,7 @@ export function stack(parts: readonly Value[], givenAxis: number): Value {
 
 /** `count` parts of `shape`, which divide `axis` equally. */
 function equalParts(x: Value, axis: number, count: number, shape: Shape): Value[] {
+  if (count > MAX_PARTS) refuse(`${count} parts are above the limit of ${MAX_PARTS}`);
   const [rows, length, inner] = splitAt(x.shape, axis);
   const width = (length / count) * inner;
   // One transposition serves all parts if they can share it, or if each would skip through `x`.

@@ -7,8 +7,16 @@ import { raggedRangeImpl } from '@tensorflow/tfjs-backend-cpu/dist/kernels/Ragge
 import { raggedTensorToTensorImpl } from '@tensorflow/tfjs-backend-cpu/dist/kernels/RaggedTensorToTensor_impl.js';
 import { backend_util, type RaggedTensorToTensorAttrs } from '@tensorflow/tfjs-core';
 import { elementsOf, fromElements, type NumericArray } from '../../backend/compute';
+import { refuse } from '../../backend/errors';
 import type { Inputs, KernelTable } from '../../backend/kernel';
-import { expectDType, reshaped, type Value } from '../../backend/value';
+import {
+  checkedSize,
+  expectDType,
+  MAX_BYTES,
+  reshaped,
+  type DType,
+  type Value,
+} from '../../backend/value';
 import { concat } from '../movement/join';
 import { broadcastTo } from '../movement/rearrange';
 import { moving, movingOne } from '../movement/strings';
@@ -16,14 +24,45 @@ import { gather } from '../scatter/gather';
 import { integersIn } from '../scatter/indices';
 
 const shapeOf = (x: Value): number[] => [...x.shape];
-const positionsTo = (count: number): Int32Array => new Int32Array(count).map((_, i) => i);
+const positionsTo = (count: number): Int32Array =>
+  new Int32Array(checkedSize([count], 'int32')).map((_, i) => i);
 const vector = (elements: NumericArray): Value =>
   fromElements([elements.length], 'int32', elements);
 
 /** A copy, since reading the next input may move the heap. */
-function copyOf(x: Value): NumericArray {
-  expectDType(x, 'an index or a bound', 'int32', 'float32');
+function copyOf(x: Value, name: string, ...dtypes: DType[]): NumericArray {
+  expectDType(x, name, ...dtypes);
   return elementsOf(x).slice();
+}
+
+const indicesOf = (x: Value): NumericArray => copyOf(x, 'an index or a split', 'int32');
+const boundsOf = (x: Value): NumericArray => copyOf(x, 'a bound or a step', 'int32', 'float32');
+
+/** The shared code checks the length of each range, but not their total. */
+function checkRanges(starts: NumericArray, limits: NumericArray, deltas: NumericArray): void {
+  let total = 0;
+  for (let row = 0; row < Math.max(starts.length, limits.length, deltas.length); row++) {
+    const [start, limit, delta] = [starts, limits, deltas].map((each) => each[row] ?? each[0] ?? 0);
+    const length = Math.ceil((limit - start) / delta);
+    // The specs fix the shared code's messages for these two.
+    if (delta === 0 || length > MAX_BYTES) return;
+    if (Number.isNaN(length)) refuse(`cannot count from ${start} to ${limit} in steps of ${delta}`);
+    total += Math.max(0, length);
+  }
+  checkedSize([total], 'int32');
+}
+
+/** The shared code trusts row splits and row ids to rise, and splits to end with what they split. */
+function checkPartitions(partitions: NumericArray[], types: string[], valueCount: number): void {
+  partitions.forEach((partition, level) => {
+    const fall = partition.findIndex((index, i) => index < (partition[i - 1] ?? 0));
+    if (fall >= 0) refuse(`${types[level]} must rise from 0, but falls to ${partition[fall]}`);
+    const end = partition[partition.length - 1] ?? 0;
+    checkedSize([end], 'int32');
+    if (level < partitions.length - 1) return;
+    const covered = types[level] === 'ROW_SPLITS' ? end : partition.length;
+    if (covered > valueCount) refuse(`${types[level]} cover ${covered} of ${valueCount} values`);
+  });
 }
 
 function raggedGather(
@@ -31,12 +70,12 @@ function raggedGather(
 ): Value[] {
   const { paramsNestedSplits: splits, paramsDenseValues: values, indices } = inputs;
   const [outputSplits, rows] = raggedGatherImpl(
-    splits.map(copyOf),
+    splits.map(indicesOf),
     splits.map(shapeOf),
     positionsTo(values.shape[0] ?? 0),
     values.shape.slice(0, 1),
     'int32',
-    copyOf(indices),
+    indicesOf(indices),
     shapeOf(indices),
     0,
   );
@@ -44,13 +83,15 @@ function raggedGather(
 }
 
 function raggedRange({ starts, limits, deltas }: Inputs<'starts' | 'limits' | 'deltas'>): Value[] {
+  const [from, to, steps] = [starts, limits, deltas].map(boundsOf);
+  checkRanges(from, to, steps);
   const [splits, values] = raggedRangeImpl(
-    copyOf(starts),
+    from,
     shapeOf(starts),
     starts.dtype,
-    copyOf(limits),
+    to,
     shapeOf(limits),
-    copyOf(deltas),
+    steps,
     shapeOf(deltas),
   );
   return [vector(splits), fromElements([values.length], starts.dtype, values)];
@@ -72,6 +113,9 @@ function raggedToDense(
     ? new Array<number>(raggedRank + values.shape.length).fill(-1)
     : integersIn(shape, 'shape');
   backend_util.combineRaggedTensorToTensorShapes(raggedRank, asked, shapeOf(values));
+  checkedSize(asked.map(Math.abs), 'int32');
+  const indices = partitions.map(indicesOf);
+  checkPartitions(indices, rowPartitionTypes, count);
   // The default is one more row, after those of the values.
   const [outer, rows] = raggedTensorToTensorImpl(
     Int32Array.from(asked.slice(0, raggedRank + 1)),
@@ -81,7 +125,7 @@ function raggedToDense(
     'int32',
     Int32Array.of(count),
     [],
-    partitions.map(copyOf),
+    indices,
     partitions.map(shapeOf),
     rowPartitionTypes,
   );

@@ -10,6 +10,16 @@ import type { Inputs, KernelTable } from '../../backend/kernel';
 import { expectDType, expectRank } from '../../backend/value';
 import { expectIntegers } from '../movement/strided';
 
+/** In tokens. The padded n-grams of each sequence take the square of this. */
+const MAX_PADDING = 4096;
+
+function expectPadding({ padWidth, nGramWidths }: tf.StringNGramsAttrs): void {
+  const padding = padWidth < 0 ? Math.max(...nGramWidths) - 1 : padWidth;
+  if (!Number.isInteger(padWidth) || padding > MAX_PADDING) {
+    refuse(`padWidth ${padWidth} must be an integer that pads by at most ${MAX_PADDING} tokens`);
+  }
+}
+
 export const stringKernels: KernelTable = {
   StaticRegexReplace(
     { x }: Inputs<'x'>,
@@ -24,8 +34,7 @@ export const stringKernels: KernelTable = {
   StringNGrams({ data, dataSplits }: Inputs<'data' | 'dataSplits'>, attrs: tf.StringNGramsAttrs) {
     expectDType(dataSplits, 'dataSplits', 'int32');
     expectIntegers(attrs.nGramWidths, 'nGramWidths', attrs.nGramWidths.length, 1);
-    if (!Number.isInteger(attrs.padWidth))
-      refuse(`padWidth must be an integer, not ${attrs.padWidth}`);
+    expectPadding(attrs);
     const [nGrams, splits] = stringNGramsImpl(
       dataSplits.size === 0 ? [] : stringsOf(data),
       elementsOf(dataSplits) as Int32Array,
