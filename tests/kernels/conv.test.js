@@ -132,7 +132,7 @@ test('depthwise convolution and its gradients', () => {
   const sizes = {
     channels: upTo(13),
     filters: fc.constantFrom(1, 1, 2, 3),
-    axes: axesOf(2, 20, 6),
+    axes: axesOf(2, 20, 7),
   };
   forAll({ ...common, ...sizes, kind: fc.constant('depthwise') }, expectConvolution, 300);
 });
@@ -150,6 +150,7 @@ test.each([
   ['depthwise', 42, 1, square(35, 3, 1)],
   ['depthwise', 28, 1, square(35, 3, 2)],
   ['depthwise', 24, 1, square(28, 5, 1)],
+  ['depthwise', 10, 1, square(17, 7, 1)],
   ['depthwise', 24, 1, square(33, 5, 2)],
 ])(
   '%s with %i channels and %i filters, across blocks and threads',

@@ -109,9 +109,21 @@ void convolveAnyStrip(const Strip& strip, const Window& window, const Epilogue& 
   const int channels = window.inChannels;
   const WindowAxis width = window.width;
   const int step = std::min(width.stride, width.input) * channels;
-  const int span = (strip.pixels - 1) * width.stride;
+  const int pixels = strip.pixels;
+  const int span = (pixels - 1) * width.stride;
+  const int reach = span + (width.taps - 1) * width.dilation;
+  const int tapStep = std::min(width.dilation, width.input) * channels;
+  const bool isInterior =
+      pixels >= kStripPixels - 2 && strip.origin >= 0 && strip.origin + reach < width.input;
   const auto addRow = [&](auto& sums, const float* input,
                           const float* filter) __attribute__((always_inline)) {
+    if (isInterior) {
+      input += strip.origin * channels;
+      for (int tap = 0; tap < width.taps; ++tap, input += tapStep, filter += channels) {
+        StripForm<1, 1, kStripPixels, 2>::addTapRow(sums, input, step, filter, channels, 0, pixels);
+      }
+      return;
+    }
     for (int tap = 0; tap < width.taps; ++tap) {
       const int x = strip.origin + tap * width.dilation;
       if (x >= width.input || x + span < 0) continue;
@@ -145,6 +157,7 @@ StripFunction stripFunctionFor(const WindowAxis& width, int pixels) {
   if (width.dilation == 1 && width.stride <= 2 && touchesInput) {
     if (width.taps == 3) return stripFunctionFor<3>(width.stride, pixels);
     if (width.taps == 5) return stripFunctionFor<5>(width.stride, pixels);
+    if (width.taps == 7 && width.stride == 1) return convolveStrip<AnyLength<7, 1>>;
   }
   return convolveAnyStrip;
 }
