@@ -40,6 +40,7 @@ function resultFor({ name, inputs, attrs }, dtype) {
   const settings = dataType ? attrs : { ...attrs, dtype };
   try {
     const [result] = run(() => tf.engine().runKernel(name, mapTensors(inputs, convert), settings));
+    if (!result) return 'none';
     return dataType || result.dtype === dtype ? result.dtype : '';
   } catch {
     return '';
