@@ -10,11 +10,12 @@ vi.stubGlobal('ImageData', class {});
 
 const PAGE = fileURLToPath(new URL('../../docs/kernels.md', import.meta.url));
 const DTYPES = ['float32', 'int32', 'bool', 'complex64', 'string'];
+const COORDINATES = ['boxes', 'transforms'];
 
 const INTRODUCTION = `# Kernels and dtypes
 
 Every kernel of the \`cpu\` backend, and LogicalXor. A column is the dtype of a kernel's data, as opposed
-to its indices. A cell is the dtype of its first result, or empty if the kernel refuses that data. An op of
+to its indices and coordinates. A cell is the dtype of its first result, or empty if the kernel refuses that data. An op of
 tfjs-core may convert or refuse its arguments before the kernel sees them.
 
 This page is generated from the registry by \`npx vitest run kernel-table --update\`.
@@ -24,7 +25,10 @@ function mapTensors(inputs, change) {
   if (inputs instanceof Described) return change(inputs);
   if (Array.isArray(inputs)) return inputs.map((input) => mapTensors(input, change));
   return Object.fromEntries(
-    Object.entries(inputs).map(([name, input]) => [name, mapTensors(input, change)]),
+    Object.entries(inputs).map(([name, input]) => [
+      name,
+      COORDINATES.includes(name) ? input.tensor() : mapTensors(input, change),
+    ]),
   );
 }
 
