@@ -91,6 +91,20 @@ test('plans do not pile up', () => {
   expect(heapBytes).toBeLessThan(48e6);
 });
 
+test('plans make way for a tensor that would not fit beside them', () => {
+  const input = `
+    import * as tf from '@tensorflow/tfjs-core';
+    import './dist/index.js';
+    await tf.setBackend('lanes');
+    for (let length = 30_000; length < 30_016; length++) {
+      tf.tidy(() => void tf.spectral.fft(tf.zeros([length], 'complex64')).dataSync());
+    }
+    process.stdout.write(String(tf.sum(tf.fill([45e5], 1, 'int32')).arraySync()));`;
+  // A heap of 32 MiB, for about 18 MB of plans and as much for the tensor.
+  const flags = ['--wasm-max-mem-pages=512', '--input-type=module'];
+  expect(Number(execFileSync(process.execPath, flags, { input }))).toBe(45e5);
+});
+
 test('an empty input gives an empty result', () => {
   for (const shape of [[0], [0, 8], [3, 0]])
     expect(transform(new Float32Array(), shape)).toHaveLength(0);
