@@ -1,7 +1,6 @@
 /** Makes the memory, and joins it to a module and Emscripten's glue. */
 import createSingleGlue from '#glue/single';
 import createThreadedGlue from '#glue/threaded';
-import { isThreaded } from './binaries';
 import type { Compiled } from './compile';
 import { causeOf, NoThreadsError } from './errors';
 import type { Instance, Thread } from './instance';
@@ -35,15 +34,18 @@ export function createHeap(shared: boolean): Heap {
     : new Error(`The engine refused a WebAssembly memory: ${causeOf(refusal)}.`);
 }
 
-/** `onThreadCreated` is called inside each `native.startWorker()` that succeeds. */
+/**
+ * Sets up the glue while the binary is on its way. A threaded binary, and no other, takes
+ * `onThreadCreated`, which is called inside each `native.startWorker()` that succeeds.
+ */
 export function instantiate(
-  { module, binary }: Compiled,
+  compiling: Promise<Compiled>,
   memory: WebAssembly.Memory,
   onThreadCreated?: (thread: Thread) => void,
 ): Promise<Instance> {
   return new Promise((resolve, reject) => {
     const instantiateWasm = (imports: WebAssembly.Imports, done: (it: object) => void): void => {
-      WebAssembly.instantiate(module, imports)
+      compiling.then(({ module }) => WebAssembly.instantiate(module, imports))
         .then((instance) => {
           // The sanitized build brings a memory of its own.
           memory = (instance.exports.memory as WebAssembly.Memory | undefined) ?? memory;
@@ -51,7 +53,7 @@ export function instantiate(
         })
         .catch(reject);
     };
-    const createGlue = isThreaded(binary) ? createThreadedGlue : createSingleGlue;
+    const createGlue = onThreadCreated ? createThreadedGlue : createSingleGlue;
     createGlue({ wasmMemory: memory, instantiateWasm, onThreadCreated }).then(
       (native) => resolve({ native, memory }),
       reject,

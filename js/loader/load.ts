@@ -40,10 +40,11 @@ function poolPlan(threads: number, mayRunAlone: boolean, inUserFolder: boolean):
   return { threads, locations, mayRunAlone };
 }
 
-async function loadSingle(compiled: Compiled): Promise<Loaded> {
+async function loadSingle(fetchBinary: () => Promise<Compiled>): Promise<Loaded> {
   const { memory, reasons } = createHeap(false);
-  const instance = await instantiate(compiled, memory);
-  return { instance, binary: compiled.binary, threads: 1, reasons };
+  const compiling = fetchBinary();
+  const [{ binary }, instance] = await Promise.all([compiling, instantiate(compiling, memory)]);
+  return { instance, binary, threads: 1, reasons };
 }
 
 function explained(loaded: Loaded, reasons: (string | undefined)[]): Loaded {
@@ -61,7 +62,7 @@ async function loadFastest(obstacles: Obstacles, inUserFolder: boolean): Promise
   try {
     const loaded = isThreaded(binary)
       ? await loadThreaded(fetchBinary, poolPlan(threadsWanted(), threadsWanted() === 1, inUserFolder))
-      : await loadSingle(await fetchBinary());
+      : await loadSingle(fetchBinary);
     return explained(loaded, Object.values(obstacles));
   } catch (error) {
     if (!(error instanceof NoThreadsError)) throw error;
@@ -77,10 +78,11 @@ async function loadOnly(
   customFetch?: Fetch,
 ): Promise<Loaded> {
   const compiled = await compile(source, customFetch);
+  const atHand = (): Promise<Compiled> => Promise.resolve(compiled);
   const plan = poolPlan(obstacles.threads ? 1 : threadsWanted(), true, true);
   const loaded = isThreaded(compiled.binary)
-    ? await loadThreaded(() => Promise.resolve(compiled), plan)
-    : await loadSingle(compiled);
+    ? await loadThreaded(atHand, plan)
+    : await loadSingle(atHand);
   return explained(loaded, [compiled.binary === FASTEST ? undefined : why, obstacles.threads]);
 }
 

@@ -70,7 +70,7 @@ export async function loadThreaded(compile: () => Promise<Compiled>, plan: PoolP
     const threads: Thread[] = [];
     const [compiled, instance, workers] = await Promise.all([
       compiling,
-      compiling.then((it) => instantiate(it, memory, (thread) => threads.push(thread))),
+      instantiate(compiling, memory, (thread) => threads.push(thread)),
       recruiting.then((found) => (expectSome(found), found)),
     ]);
     const assigned = workers.map((worker, index) => {
