@@ -22,12 +22,34 @@ export default defineConfig({
   reporter: 'list',
   projects: [
     { name: 'install', testMatch: 'package/install.setup.js' },
-    { name: 'conformance', testMatch: 'conformance/*.spec.js', grepInvert: EXTENDED, use: chromium },
-    { name: 'package', testMatch: 'package/*.spec.js', testIgnore: 'webkit.spec.js', grepInvert: EXTENDED, use: chromium, ...installed },
+    {
+      name: 'conformance',
+      testMatch: 'conformance/*.spec.js',
+      grepInvert: EXTENDED,
+      use: chromium,
+    },
+    {
+      name: 'package',
+      testMatch: 'package/*.spec.js',
+      testIgnore: 'webkit.spec.js',
+      grepInvert: EXTENDED,
+      use: chromium,
+      ...installed,
+    },
     { name: 'web', testMatch: 'web/*.spec.js', testIgnore: 'firefox.spec.js', use: chromium },
     { name: 'extended-chromium', testMatch: '*.spec.js', grep: EXTENDED, use: chromium },
-    { name: 'extended-firefox-conformance', testMatch: 'conformance/*.spec.js', grep: /@firefox/, use: firefox },
-    { name: 'extended-firefox', testMatch: ['package/loading.spec.js', 'web/firefox.spec.js'], use: firefox, ...installed },
+    {
+      name: 'extended-firefox-conformance',
+      testMatch: 'conformance/*.spec.js',
+      grep: /@firefox/,
+      use: firefox,
+    },
+    {
+      name: 'extended-firefox',
+      testMatch: ['package/loading.spec.js', 'web/firefox.spec.js'],
+      use: firefox,
+      ...installed,
+    },
     { name: 'extended-webkit', testMatch: 'package/webkit.spec.js', ...installed },
   ],
 });

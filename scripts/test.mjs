@@ -32,9 +32,14 @@ const majorOf = (node) => parseInt(outputOf(node, ['-p', 'process.versions.node'
 
 /** @param {string} binary @param {string} node */
 const unitTests = (binary, node) =>
-  suite(`Unit tests on ${binary}, Node ${majorOf(node)}`, node, ['node_modules/vitest/vitest.mjs', 'run'], {
-    LANES_TEST_BINARY: binary,
-  });
+  suite(
+    `Unit tests on ${binary}, Node ${majorOf(node)}`,
+    node,
+    ['node_modules/vitest/vitest.mjs', 'run'],
+    {
+      LANES_TEST_BINARY: binary,
+    },
+  );
 
 /** @param {string[]} projects */
 const browserTests = (...projects) =>
@@ -52,7 +57,8 @@ async function ensureChromium() {
     step('Downloading Chromium');
     await attempt(process.execPath, [PLAYWRIGHT, 'install', 'chromium']);
   }
-  if (!existsSync(path)) fail('Install Chromium or Chrome, or set CHROMIUM_PATH to its executable.');
+  if (!existsSync(path))
+    fail('Install Chromium or Chrome, or set CHROMIUM_PATH to its executable.');
   process.env.CHROMIUM_PATH = path;
 }
 

@@ -30,7 +30,9 @@ export function createHeap(shared: boolean): Heap {
     }
   }
   throw shared
-    ? new NoThreadsError(`The engine refused a shared memory, which threads need: ${causeOf(refusal)}.`)
+    ? new NoThreadsError(
+        `The engine refused a shared memory, which threads need: ${causeOf(refusal)}.`,
+      )
     : new Error(`The engine refused a WebAssembly memory: ${causeOf(refusal)}.`);
 }
 
@@ -45,7 +47,8 @@ export function instantiate(
 ): Promise<Instance> {
   return new Promise((resolve, reject) => {
     const instantiateWasm = (imports: WebAssembly.Imports, done: (it: object) => void): void => {
-      compiling.then(({ module }) => WebAssembly.instantiate(module, imports))
+      compiling
+        .then(({ module }) => WebAssembly.instantiate(module, imports))
         .then((instance) => {
           // The sanitized build brings a memory of its own.
           memory = (instance.exports.memory as WebAssembly.Memory | undefined) ?? memory;

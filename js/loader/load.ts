@@ -61,7 +61,10 @@ async function loadFastest(obstacles: Obstacles, inUserFolder: boolean): Promise
       : compile(theirs, realm.fetch, binary);
   try {
     const loaded = isThreaded(binary)
-      ? await loadThreaded(fetchBinary, poolPlan(threadsWanted(), threadsWanted() === 1, inUserFolder))
+      ? await loadThreaded(
+          fetchBinary,
+          poolPlan(threadsWanted(), threadsWanted() === 1, inUserFolder),
+        )
       : await loadSingle(fetchBinary);
     return explained(loaded, Object.values(obstacles));
   } catch (error) {

@@ -13,7 +13,9 @@ interface NodeModules {
 }
 
 /** A Node module, or undefined elsewhere. Not an import, which a bundler would try to follow. */
-export function nodeModule<Name extends keyof NodeModules>(name: Name): NodeModules[Name] | undefined {
+export function nodeModule<Name extends keyof NodeModules>(
+  name: Name,
+): NodeModules[Name] | undefined {
   return globalThis.process?.getBuiltinModule?.(name) as NodeModules[Name] | undefined;
 }
 

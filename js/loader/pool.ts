@@ -44,7 +44,11 @@ async function recruit(
 }
 
 /** Gives whether the worker runs the thread. The pool never waits for one that does not. */
-async function assign(worker: PoolWorker, work: Assignment, problems: Set<string>): Promise<boolean> {
+async function assign(
+  worker: PoolWorker,
+  work: Assignment,
+  problems: Set<string>,
+): Promise<boolean> {
   try {
     await within(ANSWER_SECONDS, SILENT, worker.ask(work));
     return true;
@@ -56,11 +60,15 @@ async function assign(worker: PoolWorker, work: Assignment, problems: Set<string
 }
 
 /** `compile` is called only once there is a shared memory; the workers load meanwhile. */
-export async function loadThreaded(compile: () => Promise<Compiled>, plan: PoolPlan): Promise<Loaded> {
+export async function loadThreaded(
+  compile: () => Promise<Compiled>,
+  plan: PoolPlan,
+): Promise<Loaded> {
   const { memory, reasons } = createHeap(true);
   const problems = new Set<string>();
   const expectSome = (workers: unknown[]): void => {
-    if (workers.length === 0 && !plan.mayRunAlone) throw new NoThreadsError([...problems].join(' '));
+    if (workers.length === 0 && !plan.mayRunAlone)
+      throw new NoThreadsError([...problems].join(' '));
   };
   const compiling = compile();
   const recruiting = Promise.all(

@@ -23,7 +23,9 @@ function webWorker(url: URL, listener: Listener): Port {
   const wrapper =
     url.origin === globalThis.location?.origin
       ? null
-      : URL.createObjectURL(new Blob([`import ${JSON.stringify(url)}`], { type: 'text/javascript' }));
+      : URL.createObjectURL(
+          new Blob([`import ${JSON.stringify(url)}`], { type: 'text/javascript' }),
+        );
   const worker = wrapper ? new Worker(wrapper, { type: 'module' }) : new Worker(url);
   const dropWrapper = (): void => void (wrapper && URL.revokeObjectURL(wrapper));
   worker.onmessage = ({ data }) => {

@@ -31,7 +31,14 @@ port.onmessage = ({ data }: MessageEvent<Assignment>) => {
   const exports = instance.exports as unknown as Exports;
   exports._emscripten_stack_restore(data.stackTop);
   const [isMain, isRuntime, canBlock, defaultStackSize, profiles] = [0, 0, 1, 0, 0];
-  exports._emscripten_thread_init(data.thread, isMain, isRuntime, canBlock, defaultStackSize, profiles);
+  exports._emscripten_thread_init(
+    data.thread,
+    isMain,
+    isRuntime,
+    canBlock,
+    defaultStackSize,
+    profiles,
+  );
   exports._emscripten_tls_init();
   port.postMessage(true);
   // Returns only when setThreadsCount has retired this thread.

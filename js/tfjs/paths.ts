@@ -26,10 +26,15 @@ export function setWasmPath(
   if (isLocation(binary)) {
     if (isOldLocation(String(binary))) return;
     realm.supplied = String(binary);
-  } else if (ArrayBuffer.isView(binary) || /^(ArrayBuffer|WebAssembly\.Module)$/.test(classOf(binary))) {
+  } else if (
+    ArrayBuffer.isView(binary) ||
+    /^(ArrayBuffer|WebAssembly\.Module)$/.test(classOf(binary))
+  ) {
     realm.supplied = binary;
   } else {
-    throw new TypeError(`setWasmPath: expected a URL, bytes or a WebAssembly.Module, not ${classOf(binary)}`);
+    throw new TypeError(
+      `setWasmPath: expected a URL, bytes or a WebAssembly.Module, not ${classOf(binary)}`,
+    );
   }
   realm.fetch = usePlatformFetch ? platformFetch : undefined;
 }
@@ -64,7 +69,9 @@ export function setWasmPaths(
   } else if (classOf(prefixOrFileMap) === 'Object') {
     realm.paths = ownEntries(prefixOrFileMap);
   } else {
-    throw new TypeError(`setWasmPaths: expected a prefix or a map of files, not ${classOf(prefixOrFileMap)}`);
+    throw new TypeError(
+      `setWasmPaths: expected a prefix or a map of files, not ${classOf(prefixOrFileMap)}`,
+    );
   }
   realm.fetch = usePlatformFetch ? platformFetch : undefined;
 }

@@ -30,7 +30,10 @@ const locatedBy = (format, expression) => ({
 
 const COMMON_JS = locatedBy('cjs', "require('node:url').pathToFileURL(__filename).href");
 // In a worker, which has no current script, the files are looked for beside the worker.
-const SCRIPT = locatedBy('iife', 'globalThis.document?.currentScript?.src || globalThis.location.href');
+const SCRIPT = locatedBy(
+  'iife',
+  'globalThis.document?.currentScript?.src || globalThis.location.href',
+);
 
 /**
  * Resolves the names in `modules` to generated text.
@@ -55,7 +58,12 @@ const generated = (modules) => ({
  * @param {string} file
  * @param {BuildOptions & { modules?: Record<string, () => string> }} [options]
  */
-function bundle({ outdir, variants, id, minify }, entry, file, { modules, define, ...options } = {}) {
+function bundle(
+  { outdir, variants, id, minify },
+  entry,
+  file,
+  { modules, define, ...options } = {},
+) {
   const packedSimd = () => gzipSync(readFileSync(join(outdir, 'lanes-simd.wasm')), { level: 9 });
   return build({
     absWorkingDir: root,
@@ -96,7 +104,8 @@ async function writeTypes({ outdir }) {
     { preferredConfigPath: join(root, 'tsconfig.json') },
   );
   for (const [name, text] of Object.entries({ index, inline: index, arrays })) {
-    for (const extension of ['d.ts', 'd.cts']) writeFileSync(join(outdir, `${name}.${extension}`), text);
+    for (const extension of ['d.ts', 'd.cts'])
+      writeFileSync(join(outdir, `${name}.${extension}`), text);
   }
 }
 
@@ -112,7 +121,10 @@ export async function bundleAll(job) {
       bundle(job, 'js/inline.ts', 'inline.js'),
       bundle(job, 'js/index.ts', 'index.cjs', COMMON_JS),
       bundle(job, 'js/arrays/index.ts', 'arrays.cjs', COMMON_JS),
-      bundle(job, 'js/inline.ts', 'inline.cjs', { format: 'cjs', define: { 'import.meta.url': 'undefined' } }),
+      bundle(job, 'js/inline.ts', 'inline.cjs', {
+        format: 'cjs',
+        define: { 'import.meta.url': 'undefined' },
+      }),
       bundle(job, 'js/script.ts', 'tf-backend-lanes.min.js', {
         ...SCRIPT,
         modules: { ...SCRIPT.modules, [CORE]: () => CORE_FROM_GLOBAL },

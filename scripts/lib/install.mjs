@@ -20,7 +20,9 @@ function isUpToDate(cwd) {
 export async function installPackages(folder) {
   const cwd = resolve(root, folder);
   // `npm ci` would empty a linked folder that others share.
-  const isLinked = lstatSync(join(cwd, 'node_modules'), { throwIfNoEntry: false })?.isSymbolicLink();
+  const isLinked = lstatSync(join(cwd, 'node_modules'), {
+    throwIfNoEntry: false,
+  })?.isSymbolicLink();
   if (isLinked || isUpToDate(cwd)) return;
   step(`Installing the npm packages of ${cwd}`);
   await run('npm', ['ci', '--include=dev', '--ignore-scripts'], { cwd });

@@ -1,6 +1,13 @@
 /** Builds the binaries with CMake and Emscripten, each variant in a folder of its own. */
 import { createHash } from 'node:crypto';
-import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { fail, outputOf, root, run } from './run.mjs';
@@ -19,7 +26,8 @@ export function buildId() {
     .filter((file) => /\.(cc|h|js)$/.test(file))
     .map((file) => join('cc', file));
   const hash = createHash('sha256');
-  for (const file of ['CMakeLists.txt', ...sources.sort()]) hash.update(readFileSync(join(root, file)));
+  for (const file of ['CMakeLists.txt', ...sources.sort()])
+    hash.update(readFileSync(join(root, file)));
   return `${version}+${hash.digest('hex').slice(0, 8)}`;
 }
 
@@ -79,7 +87,9 @@ export function glueModule(threaded, variants) {
   if (sharers.length === 0) return 'export default null;';
   const [glue, ...others] = sharers.map((variant) => readFileSync(fileOf(variant), 'utf8'));
   if (others.some((other) => other !== glue)) {
-    fail(`These binaries share one glue, but need different ones:\n${sharers.map(fileOf).join('\n')}`);
+    fail(
+      `These binaries share one glue, but need different ones:\n${sharers.map(fileOf).join('\n')}`,
+    );
   }
   // What follows exports it to CommonJS and AMD, and starts it in Emscripten's own workers.
   const end = glue.search(/if ?\(typeof exports ?===? ?['"]object['"]/);

@@ -1,7 +1,13 @@
 // The page that runs tfjs-core's specs. They import tfjs-core file by file, so this bundle also
 // stands for `@tensorflow/tfjs-core` in the import map: the backend then meets the same engine.
 /* global jasmineRequire */
-import { copyRegisteredKernels, env, findBackendFactory, registerBackend, setBackend } from '@tensorflow/tfjs-core';
+import {
+  copyRegisteredKernels,
+  env,
+  findBackendFactory,
+  registerBackend,
+  setBackend,
+} from '@tensorflow/tfjs-core';
 import '@tensorflow/tfjs-core/dist/public/chained_ops/register_all_chained_ops';
 import '@tensorflow/tfjs-core/dist/register_all_gradients';
 import '@tensorflow/tfjs-backend-cpu';

@@ -21,7 +21,7 @@ const test = base.extend({
     async ({ browser }, use) => {
       const { results } = await runSpecs(browser, { backend: 'cpu' });
       const passed = [...byUniqueName(results)].filter(([, { status }]) => status === 'passed');
- await use(passed.map(([name]) => name));
+      await use(passed.map(([name]) => name));
     },
     { scope: 'worker', timeout: 300_000 },
   ],
@@ -35,17 +35,21 @@ for (const { binary, defer = true, tag } of [
   { binary: 'relaxed', tag: '@extended' },
   { binary: 'simd-threads', tag: '@extended' },
 ]) {
-  test(`${binary}${defer ? '' : ', with deferral off'}`, { tag }, async ({ browser, passedByCpu }) => {
-    test.setTimeout(300_000);
-    const { diagnostics, results } = await runSpecs(browser, { binary, defer });
-    expect(diagnostics).toMatchObject({ binary, threads: binary.endsWith('threads') ? 2 : 1 });
-    expect(passedByCpu.length).toBeGreaterThan(MIN_PASSED_BY_CPU);
+  test(
+    `${binary}${defer ? '' : ', with deferral off'}`,
+    { tag },
+    async ({ browser, passedByCpu }) => {
+      test.setTimeout(300_000);
+      const { diagnostics, results } = await runSpecs(browser, { binary, defer });
+      expect(diagnostics).toMatchObject({ binary, threads: binary.endsWith('threads') ? 2 : 1 });
+      expect(passedByCpu.length).toBeGreaterThan(MIN_PASSED_BY_CPU);
 
-    const ours = byUniqueName(results);
+      const ours = byUniqueName(results);
       const missed = passedByCpu
         .filter((name) => ours.get(name)?.status !== 'passed')
         .map((name) => `${name}: ${ours.get(name)?.messages[0] ?? 'did not run'}`);
-expect(missed).toEqual([]);
-    console.log(`${binary} passes all ${passedByCpu.length} specs that cpu passes`);
-  });
+      expect(missed).toEqual([]);
+      console.log(`${binary} passes all ${passedByCpu.length} specs that cpu passes`);
+    },
+  );
 }

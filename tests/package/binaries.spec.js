@@ -17,14 +17,24 @@ function ofAnotherVersion() {
 const FAULTS = {
   missing: [() => 'nowhere', /answered 404/],
   'an HTML page': [() => answering('text/html', '<!DOCTYPE html><p>Home'), /an HTML page/],
-  'cut short': [() => answering('application/wasm', ofAnotherVersion().subarray(0, 999)), /WebAssembly/],
-  'of another version': [() => answering('application/wasm', ofAnotherVersion()), /version .*\+00000000/],
+  'cut short': [
+    () => answering('application/wasm', ofAnotherVersion().subarray(0, 999)),
+    /WebAssembly/,
+  ],
+  'of another version': [
+    () => answering('application/wasm', ofAnotherVersion()),
+    /version .*\+00000000/,
+  ],
   "the old package's": [() => OLD_BINARY, /not a binary of tfjs-backend-lanes/],
   'another of the five': [() => join(dist, 'lanes-simd.wasm'), /it is the simd binary/],
 };
 
 for (const [name, [mount, cause]] of Object.entries(FAULTS)) {
-  test(`a binary that is ${name} fails the start, with a cure that works`, async ({ page, startAfter, complaints }) => {
+  test(`a binary that is ${name} fails the start, with a cure that works`, async ({
+    page,
+    startAfter,
+    complaints,
+  }) => {
     const outcome = await startAfter(() => {}, { mounts: { [BEST]: mount(), '/good/': dist } });
     expect(outcome).toMatchObject({ started: false, binary: null, threads: 0 });
     expect(outcome.error).toMatch(cause);
@@ -47,18 +57,29 @@ test('a download that stalls fails the start', async ({ startAfter }) => {
 });
 
 test("a policy without 'wasm-unsafe-eval' fails the start", async ({ sites, visit }) => {
-  const outcome = await visit(await sites.viteBuild({ 'Content-Security-Policy': "script-src 'self'" }));
-  expect(outcome).toMatchObject({ started: false, error: expect.stringContaining("Add 'wasm-unsafe-eval'") });
+  const outcome = await visit(
+    await sites.viteBuild({ 'Content-Security-Policy': "script-src 'self'" }),
+  );
+  expect(outcome).toMatchObject({
+    started: false,
+    error: expect.stringContaining("Add 'wasm-unsafe-eval'"),
+  });
 });
 
 test('the plain entry under esbuild fails, and names the inline one', async ({ sites, visit }) => {
   const outcome = await visit(await sites.esbuild('main'));
-  expect(outcome).toMatchObject({ started: false, error: expect.stringContaining('tfjs-backend-lanes/inline') });
+  expect(outcome).toMatchObject({
+    started: false,
+    error: expect.stringContaining('tfjs-backend-lanes/inline'),
+  });
 });
 
 test('a flag that names no binary fails the start', async ({ startAfter }) => {
   const outcome = await startAfter(() => tf.env().set('LANES_MAX_BINARY', 'avx'));
-  expect(outcome).toMatchObject({ started: false, error: expect.stringMatching(/avx, not one of/) });
+  expect(outcome).toMatchObject({
+    started: false,
+    error: expect.stringMatching(/avx, not one of/),
+  });
 });
 
 test('a binary that is served with the wrong type loads', async ({ startAfter }) => {

@@ -20,10 +20,22 @@ test('arethetypeswrong passes', async () => {
 });
 
 test("a user's TypeScript compiles, and sees no internals", async () => {
-  const flags = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', '--types', 'offscreencanvas'];
-  expect(await passes(join(root, 'node_modules/typescript/bin/tsc'), ...flags, 'app/types.ts')).toBe(true);
+  const flags = [
+    '--noEmit',
+    '--strict',
+    '--skipLibCheck',
+    '--module',
+    'nodenext',
+    '--types',
+    'offscreencanvas',
+  ];
+  expect(
+    await passes(join(root, 'node_modules/typescript/bin/tsc'), ...flags, 'app/types.ts'),
+  ).toBe(true);
   for (const file of readdirSync(dist).filter((name) => /\.d\.c?ts$/.test(name))) {
-    expect(readFileSync(join(dist, file), 'utf8')).not.toMatch(/\b(Storage|Value|Native|realm)\b|from ["'][.#]/);
+    expect(readFileSync(join(dist, file), 'utf8')).not.toMatch(
+      /\b(Storage|Value|Native|realm)\b|from ["'][.#]/,
+    );
   }
 });
 

@@ -9,7 +9,8 @@ import { lanesScript, reportIn, script, test, TFJS } from './sites.js';
 
 const OWN_FILES = ['/lanes/lanes-relaxed-threads.wasm', '/lanes/lanes-worker.js'];
 const OLD_SCRIPT = script('/node_modules/old-wasm/dist/tf-backend-wasm.min.js');
-const ourWarnings = (complaints) => complaints.filter((line) => line.includes('tfjs-backend-lanes'));
+const ourWarnings = (complaints) =>
+  complaints.filter((line) => line.includes('tfjs-backend-lanes'));
 
 test('the old exports and flags work through tf.wasm', async ({ page, startAfter }) => {
   expectWorking(await startAfter(() => {}, { start: { backend: 'wasm' } }), 'relaxed-threads');
@@ -23,7 +24,11 @@ test('the old exports and flags work through tf.wasm', async ({ page, startAfter
   expect(seen).toEqual({ isInstance: true, version, threads: 2, simd: true, multithread: true });
 });
 
-test("locations of the old package's binaries are ignored", async ({ sites, startAfter, complaints }) => {
+test("locations of the old package's binaries are ignored", async ({
+  sites,
+  startAfter,
+  complaints,
+}) => {
   const cdn = await sites.serve({});
   const giveOldPaths = (origin) => {
     const names = ['', '-simd', '-threaded-simd'].map((kind) => `tfjs-backend-wasm${kind}.wasm`);
@@ -51,7 +56,10 @@ test('a prefix that has our files is used', async ({ startAfter, complaints }) =
   expect(complaints).toEqual([]);
 });
 
-test('a prefix that lacks them is tried first, with one warning', async ({ startAfter, complaints }) => {
+test('a prefix that lacks them is tried first, with one warning', async ({
+  startAfter,
+  complaints,
+}) => {
   const outcome = await startAfter(() => tf.wasm.setWasmPaths('/node_modules/old-wasm/dist/'));
   expectWorking(outcome, 'relaxed-threads');
   const tried = '/node_modules/old-wasm/dist/lanes-relaxed-threads.wasm';
@@ -81,8 +89,13 @@ for (const [order, scripts, wasmIsOurs] of [
 ]) {
   test(`the old package, loaded ${order} ours, never mixes with it`, async ({ page, sites }) => {
     await page.goto((await sites.page(TFJS + scripts, { headers: {} })).url);
-    expect(await reportIn(page, { backend: 'wasm' })).toMatchObject({ started: true, answer: ANSWER });
-    expect(await page.evaluate(() => tf.backend() instanceof tf.lanes.BackendWasm)).toBe(wasmIsOurs);
+    expect(await reportIn(page, { backend: 'wasm' })).toMatchObject({
+      started: true,
+      answer: ANSWER,
+    });
+    expect(await page.evaluate(() => tf.backend() instanceof tf.lanes.BackendWasm)).toBe(
+      wasmIsOurs,
+    );
     await page.evaluate(() => void (globalThis.made = tf.add(tf.range(0, 20), 1)));
     expectWorking(await reportIn(page), 'relaxed');
     expect(await page.evaluate(() => tf.sum(globalThis.made).arraySync())).toBe(210);
@@ -98,7 +111,9 @@ test.describe('unmodified', () => {
   const closeTo = (numbers, digits) => numbers.map((number) => expect.closeTo(number, digits));
 
   async function look(sites, library, models) {
-    const server = await sites.serve({ '/models/': join(project, 'node_modules/@vladmandic', models) });
+    const server = await sites.serve({
+      '/models/': join(project, 'node_modules/@vladmandic', models),
+    });
     const photo = join(root, 'web/public/astronaut.png');
     const seen = await runNode([`app/node/${library}.cjs`, server.origin, photo]);
     expect(seen).toMatchObject({ backend: 'wasm', binary: expect.stringContaining('threads') });
@@ -109,7 +124,9 @@ test.describe('unmodified', () => {
   test('face-api finds the face', async ({ sites }) => {
     const { faces } = await look(sites, 'face-api', 'face-api/model');
     const box = closeTo([181.1, 72.9, 83.3, 101.7], 0.7);
-    expect(faces).toEqual([{ score: expect.closeTo(0.965, 3), box, age: expect.closeTo(32.4, 0.7) }]);
+    expect(faces).toEqual([
+      { score: expect.closeTo(0.965, 3), box, age: expect.closeTo(32.4, 0.7) },
+    ]);
   });
 
   test('Human finds the face and the body', async ({ sites }) => {

@@ -99,7 +99,10 @@ for (const [name, { prepare, options, binary = 'relaxed', reason }] of Object.en
   });
 }
 
-test('with nothing lacking, one binary is fetched and every core is used', async ({ page, startAfter }) => {
+test('with nothing lacking, one binary is fetched and every core is used', async ({
+  page,
+  startAfter,
+}) => {
   const cores = () => void Object.defineProperty(navigator, 'hardwareConcurrency', { value: 12 });
   const outcome = await startAfter(cores, { start: { threads: null } });
   expectWorking(outcome, 'relaxed-threads', 8);

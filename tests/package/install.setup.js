@@ -12,7 +12,12 @@ const NAMES = ['tfjs-backend-lanes', '@tensorflow/tfjs-backend-wasm'];
 test('the packed tarball installs', async () => {
   test.setTimeout(600_000);
   mkdirSync(project, { recursive: true });
-  for (const stale of ['app', 'out', 'node_modules/.vite', ...NAMES.map((n) => `node_modules/${n}`)]) {
+  for (const stale of [
+    'app',
+    'out',
+    'node_modules/.vite',
+    ...NAMES.map((n) => `node_modules/${n}`),
+  ]) {
     rmSync(join(project, stale), { recursive: true, force: true });
   }
   for (const path of ['package.json', 'package-lock.json', 'app']) {

@@ -17,7 +17,9 @@ test('loads in a page that is not isolated, without threads', async ({ sites, vi
   const site = await sites.viteBuild({});
   const outcome = await visit(site);
   expectWorking(outcome, 'relaxed');
-  expect(outcome.reasons).toEqual([expect.stringMatching(/not cross-origin isolated.*require-corp/)]);
+  expect(outcome.reasons).toEqual([
+    expect.stringMatching(/not cross-origin isolated.*require-corp/),
+  ]);
   expect(site.requests.filter((path) => path.includes('lanes-'))).toHaveLength(1);
 });
 

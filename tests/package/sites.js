@@ -65,7 +65,8 @@ const withEsbuild = (...entries) =>
   });
 
 const viteConfig = { root: app, configFile: false, logLevel: 'warn' };
-const importVite7 = () => import(pathToFileURL(join(project, 'node_modules/vite-7/dist/node/index.js')));
+const importVite7 = () =>
+  import(pathToFileURL(join(project, 'node_modules/vite-7/dist/node/index.js')));
 
 /** Starts servers on loopback, and closes them after the test. */
 class Sites {
@@ -81,7 +82,10 @@ class Sites {
   async page(body, { mounts, headers = ISOLATION_HEADERS, folder = project } = {}) {
     const html = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">${body}`;
     const all = { '/index.html': answering('text/html', html), ...mounts };
-    const server = await this.serve({ ...all, '/lanes/': all['/lanes/'] ?? dist, '/': folder }, headers);
+    const server = await this.serve(
+      { ...all, '/lanes/': all['/lanes/'] ?? dist, '/': folder },
+      headers,
+    );
     return { ...server, url: `${server.origin}/index.html` };
   }
 
@@ -96,7 +100,11 @@ class Sites {
 
   async viteDev({ createServer } = vite) {
     const options = { host: '127.0.0.1', port: 0, headers: ISOLATION_HEADERS };
-    const server = await createServer({ ...viteConfig, server: options, optimizeDeps: { force: true } });
+    const server = await createServer({
+      ...viteConfig,
+      server: options,
+      optimizeDeps: { force: true },
+    });
     this.closers.push(() => server.close());
     return { url: (await server.listen()).resolvedUrls.local[0] };
   }
@@ -113,7 +121,8 @@ class Sites {
 
   strictPolicy = () => this.viteBuild({ ...ISOLATION_HEADERS, ...STRICT_POLICY });
   webpack = async () => this.page(script('/main.js'), { folder: await withWebpack('main') });
-  webWorker = async () => this.page(script('/main.js'), { folder: await withWebpack('with-worker') });
+  webWorker = async () =>
+    this.page(script('/main.js'), { folder: await withWebpack('with-worker') });
 
   async esbuild(entry = 'inline') {
     return this.page(script(`/${entry}.js`), { folder: await withEsbuild(entry) });

@@ -50,6 +50,8 @@ for (const { name, make, inline } of WAYS) {
     const outcome = await command('POST', `${session}/execute/sync`, { script, args: [] });
     // WebKitGTK has neither threads nor relaxed SIMD.
     expectWorking(outcome, 'simd');
-    expect(outcome.reasons.join()).toMatch(inline ? /inline entry/ : /no relaxed SIMD.*SharedArrayBuffer/);
+    expect(outcome.reasons.join()).toMatch(
+      inline ? /inline entry/ : /no relaxed SIMD.*SharedArrayBuffer/,
+    );
   });
 }

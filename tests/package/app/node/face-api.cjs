@@ -9,7 +9,10 @@ async function main(origin, photo) {
   for (const net of ['ssdMobilenetv1', 'faceLandmark68Net', 'ageGenderNet']) {
     await faceapi.nets[net].loadFromUri(`${origin}/models`);
   }
-  const found = await faceapi.detectAllFaces(readPhoto(tf, photo)).withFaceLandmarks().withAgeAndGender();
+  const found = await faceapi
+    .detectAllFaces(readPhoto(tf, photo))
+    .withFaceLandmarks()
+    .withAgeAndGender();
   const faces = found.map(({ detection: { score, box }, age }) => ({
     score,
     box: [box.x, box.y, box.width, box.height],

@@ -1,4 +1,6 @@
 const tf = require('@tensorflow/tfjs-core');
 const lanes = require('tfjs-backend-lanes');
 
-import('../report.js').then(async ({ report }) => console.log(JSON.stringify(await report(tf, lanes))));
+import('../report.js').then(async ({ report }) =>
+  console.log(JSON.stringify(await report(tf, lanes))),
+);

@@ -7,7 +7,8 @@ throws(() => lanes.getThreadsCount(), /not initialized/);
 for (const count of [0, -2, NaN, Infinity, '2', undefined]) {
   throws(() => lanes.setThreadsCount(count), /setThreadsCount: expected a positive number/);
 }
-for (const binary of ['', null, 7, {}]) throws(() => lanes.setWasmPath(binary), /setWasmPath: expected/);
+for (const binary of ['', null, 7, {}])
+  throws(() => lanes.setWasmPath(binary), /setWasmPath: expected/);
 throws(() => lanes.setWasmPaths(null), /setWasmPaths: expected/);
 throws(() => lanes.setWasmPaths({ 'lanes.wasm': '/a' }), /lanes\.wasm is not one of/);
 throws(() => lanes.setWasmPaths({ 'lanes-simd.wasm': 1 }), /needs a URL/);

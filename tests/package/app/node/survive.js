@@ -38,7 +38,8 @@ function assortedResults() {
   return tf.tidy(() => {
     const x = tf.sin(tf.reshape(tf.range(0, 256 * 512), [256, 512]));
     const image = tf.reshape(x, [1, 64, 64, 32]);
-    const filter = (shape) => tf.reshape(tf.slice(tf.reshape(x, [-1]), 0, tf.util.sizeFromShape(shape)), shape);
+    const filter = (shape) =>
+      tf.reshape(tf.slice(tf.reshape(x, [-1]), 0, tf.util.sizeFromShape(shape)), shape);
     const { values, indices } = tf.topk(x, 200);
     return [
       tf.matMul(x, x, false, true),
@@ -67,7 +68,9 @@ const TRIALS = {
     // The first is above this heap's size, and the second above the limit of any tensor.
     for (const side of [20_000, 60_000]) {
       const outerSum = () => tf.add(tf.ones([side, 1]), tf.ones([1, side])).dataSync();
-      throws(() => tf.tidy(outerSum), { message: new RegExp(`^Add: .* asked for ${4 * side * side} bytes with \\d+`) });
+      throws(() => tf.tidy(outerSum), {
+        message: new RegExp(`^Add: .* asked for ${4 * side * side} bytes with \\d+`),
+      });
     }
     deepEqual(extremes(live), [7, 7]);
     live.dispose();
@@ -121,7 +124,12 @@ const TRIALS = {
         const x = tf.fill([rows, columns], 2);
         const spectrum = tf.abs(tf.spectral.fft(tf.complex(x, x)));
         const total = tf.sum(tf.relu(tf.matMul(tf.transpose(x), x)), 1);
-        const image = tf.conv2d(tf.reshape(x, [rows, columns, 1]), tf.ones([2, 2, 1, 3]), 1, 'same');
+        const image = tf.conv2d(
+          tf.reshape(x, [rows, columns, 1]),
+          tf.ones([2, 2, 1, 3]),
+          1,
+          'same',
+        );
         if (round % 10 > 0) return;
         equal(total.dataSync()[0], 4 * rows * columns);
         equal(image.dataSync().at(-1), 2);
