@@ -151,6 +151,28 @@ void scatterRuns(uint8_t* to, const uint8_t* from, Ints indices, int fromStride,
   moveRuns(Scattered{{to, from}, indices.data(), runBytes, fromStride}, count, runBytes);
 }
 
+void reverseWords(uint8_t* to, const uint8_t* from, int count, const uint8_t* next) {
+  const int bytes = count * 4;
+  const auto reverse = [](uint8_t* target, const uint8_t* source) {
+    const auto words = std::bit_cast<U32x4>(load(source));
+    store(target, std::bit_cast<U8x16>(__builtin_shufflevector(words, words, 3, 2, 1, 0)));
+  };
+  const uint8_t* first = from + 4 - bytes;
+  next += 4 - bytes;
+  int done = 0;
+  for (; done <= bytes - kCacheLine; done += kCacheLine) {
+    const uint8_t* source = first + (bytes - kCacheLine - done);
+    // Short lines read backwards defeat the hardware's prefetch, so the next is touched forwards.
+    static_cast<void>(*static_cast<const volatile uint8_t*>(next + done));
+    LANES_UNROLL
+    for (int i = 0; i < 4; ++i)
+      reverse(to + done + i * kVectorBytes, source + (3 - i) * kVectorBytes);
+  }
+  for (; done < bytes - kVectorBytes; done += kVectorBytes)
+    reverse(to + done, first + (bytes - kVectorBytes - done));
+  if (done < bytes) reverse(to + bytes - kVectorBytes, first);
+}
+
 void swizzleRuns(uint8_t* to, const uint8_t* from, Steps steps, U8x16 indices, U8x16 constant) {
   Strided runs{{to, from}, steps.toStride, steps.fromStride};
   const auto step = [&] {

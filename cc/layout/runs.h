@@ -37,6 +37,10 @@ void gatherRuns(uint8_t* to, const uint8_t* from, Ints indices, int scale, int r
 // Spreads runs that are `fromStride` apart to to + indices[i] * runBytes, in order.
 void scatterRuns(uint8_t* to, const uint8_t* from, Ints indices, int fromStride, int runBytes);
 
+// Copies `count` 4-byte words, at least 4, in reverse: `from` is the last. `next` is the last word
+// of the source that will be reversed after this one.
+void reverseWords(uint8_t* to, const uint8_t* from, int count, const uint8_t* next);
+
 // At each step, stores a whole vector: swizzle(source, indices) | constant.
 void swizzleRuns(uint8_t* to, const uint8_t* from, Steps steps, U8x16 indices, U8x16 constant);
 

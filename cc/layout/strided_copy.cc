@@ -40,9 +40,15 @@ class LineCopy {
   void run(const uint8_t* from, uint8_t* out) const {
     parallelCopy(lines_.count() * line_.size, blockBytes_, [&](int begin, int end) {
       Cursor<1> cursor(lines_, begin / line_.size);
-      for (int first = begin % line_.size; begin < end; first = 0, cursor.advance()) {
+      for (int first = begin % line_.size; begin < end; first = 0) {
         const int blocks = std::min(line_.size - first, end - begin);
-        copyLine(out + begin * blockBytes_, from + cursor.offset(0) + first * stride(), blocks);
+        const uint8_t* source = from + cursor.offset(0) + first * stride();
+        cursor.advance();
+        if (blockBytes_ == 4 && runBytes_ == 4 && stride() == -4 && blocks >= kLanes) {
+          reverseWords(out + begin * 4, source, blocks, from + cursor.offset(0));
+        } else {
+          copyLine(out + begin * blockBytes_, source, blocks);
+        }
         begin += blocks;
       }
     });

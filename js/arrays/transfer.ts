@@ -1,5 +1,5 @@
 /** Carries typed arrays into the heap and back, checking them on the way in. */
-import { elementsOf, fromElements, runKernel } from '../backend/compute';
+import { copyOf, elementsOf, fromElements, runKernel } from '../backend/compute';
 import { refuse } from '../backend/errors';
 import { native } from '../backend/native';
 import { checkedSize, viewOf, type DType, type Value } from '../backend/value';
@@ -77,7 +77,7 @@ export function call(name: string, body: () => Value): NdArray {
   const [result] = runKernel(name, false, body);
   try {
     const shape = result.dtype === 'complex64' ? [...result.shape, 2] : [...result.shape];
-    return { data: elementsOf(result).slice(), shape };
+    return { data: copyOf(result), shape };
   } finally {
     result.storage.release();
   }

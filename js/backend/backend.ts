@@ -10,7 +10,7 @@ import {
   type MemoryInfo,
   type TensorInfo,
 } from '@tensorflow/tfjs-core';
-import { allocate, elementsOf, fromStrings, runKernel, stringsOf } from './compute';
+import { allocate, copyOf, elementsOf, fromStrings, runKernel, stringsOf } from './compute';
 import { refuse } from './errors';
 import { HandleTable, type Handle } from './handles';
 import { memory, native } from './native';
@@ -95,7 +95,7 @@ export class LanesBackend extends KernelBackend {
 
   override readSync(dataId: object): BackendValues {
     const { value } = this.handleOf(dataId);
-    return value.dtype === 'string' ? stringsOf(value) : elementsOf(value).slice();
+    return value.dtype === 'string' ? stringsOf(value) : copyOf(value);
   }
 
   override read(dataId: object): Promise<BackendValues> {

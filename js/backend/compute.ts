@@ -109,6 +109,13 @@ export function elementsOf(x: Value): NumericArray {
   return new Float32Array(memory.buffer, address, x.dtype === 'complex64' ? 2 * x.size : x.size);
 }
 
+/** The elements of a numeric value, outside the heap. */
+export function copyOf(x: Value): NumericArray {
+  const elements = elementsOf(x);
+  // Unlike `slice`, the constructor does not zero the memory first.
+  return new (elements.constructor as new (from: NumericArray) => NumericArray)(elements);
+}
+
 /** A numeric value with a copy of `elements`, which must not be a view of the heap. */
 export function fromElements(shape: Shape, dtype: DType, elements: ArrayLike<number>): Value {
   const result = allocate(shape, dtype);
