@@ -1,5 +1,5 @@
 /** Carries typed arrays into the heap and back, checking them on the way in. */
-import { copyOf, elementsOf, fromElements, runKernel } from '../backend/compute';
+import { copyOf, fromElements, runKernel } from '../backend/compute';
 import { refuse } from '../backend/errors';
 import { native } from '../backend/native';
 import { checkedSize, viewOf, type DType, type Value } from '../backend/value';
