@@ -7,6 +7,7 @@ test('vision, sound, training and the benchmark work', async ({ page, site }) =>
   await page.goto(site);
   await expectTheAstronaut(page, 'lanes');
   await expect(page.locator('#status')).toContainText(/SIMD and \d threads/);
+  await expect(page.locator('#vision-headline')).toContainText('than wasm');
   await open('Sound');
   await expectNotes(page, A_MAJOR);
   await open('Training');

@@ -1,6 +1,6 @@
 // The page's side of the engines: starts their workers, loads tasks into them, and ends them.
 import { pause } from '../shared/pause.ts';
-import { RemoteWorker } from '../shared/remote.ts';
+import { RemoteWorker, startInWorker } from '../shared/remote.ts';
 import { siteRoot } from '../shared/site.ts';
 import type { EngineOptions, Heap, Job } from './engines/engine.ts';
 import type { EngineName, WorkerApi } from './worker.ts';
@@ -59,9 +59,11 @@ export class Sessions {
     const key = [engine, threads, binary, copy].join();
     const known = await this.sessions.get(key);
     if (known && !known.worker.closed) return known;
-    const worker = this.spawn();
-    const started = worker.call((api) => api.start(engine, { threads, binary, timesStart }));
-    const session = started.then((info) => ({ worker, ...info }));
+    const session = startInWorker(
+      () => this.spawn(),
+      (api) => api.start(engine, { threads, binary, timesStart }),
+      engine === 'wasm' && threads > 1,
+    ).then(({ worker, started }) => ({ worker, ...started }));
     this.sessions.set(key, session);
     return session;
   }

@@ -13,7 +13,7 @@ const VECTORS: Record<string, string> = {
 export async function showStatus(): Promise<void> {
   const line = byId('status');
   try {
-    const { binary, threads, reasons } = await workerFor('lanes').status;
+    const { binary, threads, reasons } = (await workerFor('lanes')).started;
     const features = `${VECTORS[binary.split('-')[0]]} and ${threadsInWords(threads)}`;
     const advice = reasons.length
       ? `It could be faster. ${reasons.join(' ')}`
