@@ -119,15 +119,13 @@ int pointStrideFor(int channels) { return kItemPatches * channels + kCacheLine /
 bool allFinite(const float* values, int count) {
   std::atomic<bool> finite = true;
   parallelForElements(count, 64, [&](int begin, int end) {
-    // x - x is 0, or NaN for a value that is not finite.
-    I32x4 bits{};
+    // Zero times an infinity or NaN is NaN.
+    const auto isSpecial = [](F32x4 value) { return value * F32x4{} != F32x4{}; };
+    I32x4 special{};
     int i = begin;
-    for (; i + kLanes <= end; i += kLanes) {
-      const F32x4 value = load(values + i);
-      bits |= std::bit_cast<I32x4>(value - value);
-    }
-    const F32x4 tail = keepLanes(firstLanes(end - i), load(values + std::min(i, end - 1)));
-    if (anyLane((bits | std::bit_cast<I32x4>(tail - tail)) != 0)) finite = false;
+    for (; i + kLanes <= end; i += kLanes) special |= isSpecial(load(values + i));
+    if (i < end) special |= firstLanes(end - i) & isSpecial(load(values + i));
+    if (anyLane(special)) finite = false;
   });
   return finite;
 }
