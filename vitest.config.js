@@ -15,6 +15,8 @@ export default defineConfig({
     // The built package runs as users get it, and one process loads it once for all files.
     server: { deps: { external: [/\/dist\//] } },
     isolate: false,
+    // A sanitizer's report must be out before the process ends.
+    disableConsoleIntercept: true,
     maxWorkers: 1,
     testTimeout: 120_000,
   },

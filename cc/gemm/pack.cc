@@ -47,6 +47,7 @@ void packNarrow(const float* from, int count, bool transposed, const PackedMatri
 }  // namespace
 
 void packRows(const float* from, int count, bool transposed, const PackedMatrix& to, int first) {
+  if (count == 0) return;
   const int columns = to.columns;
   if (isNarrow(columns)) {
     packNarrow(from, count, transposed, to, first);
