@@ -48,6 +48,10 @@ export default defineConfig({
       name: 'extended-firefox',
       testMatch: ['package/loading.spec.js', 'web/firefox.spec.js'],
       use: firefox,
+      // Under WebDriver BiDi, about one `new Worker` in 20 inside a worker never returns. A page
+      // with none of our code shows it too, and a Firefox that nothing drives does not.
+      retries: 3,
+      timeout: 90_000,
       ...installed,
     },
     { name: 'extended-webkit', testMatch: 'package/webkit.spec.js', ...installed },

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { format, resolveConfig } from 'prettier';
 import { expect, test, vi } from 'vitest';
 import { run, tf } from '../support/backend.js';
-import { CALLS, Described } from '../support/calls.js';
+import { CALLS, Described, mapTensors } from '../support/calls.js';
 
 // Draw needs one, and Node has none.
 vi.stubGlobal('ImageData', class {});
@@ -21,25 +21,18 @@ tfjs-core may convert or refuse its arguments before the kernel sees them.
 This page is generated from the registry by \`npx vitest run kernel-table --update\`.
 `;
 
-function mapTensors(inputs, change) {
-  if (inputs instanceof Described) return change(inputs);
-  if (Array.isArray(inputs)) return inputs.map((input) => mapTensors(input, change));
-  return Object.fromEntries(
-    Object.entries(inputs).map(([name, input]) => [
-      name,
-      COORDINATES.includes(name) ? input.tensor() : mapTensors(input, change),
-    ]),
-  );
-}
-
 /** The dtype of the first result when the call's data is of `dtype`; '' if it is refused. */
 function resultFor({ name, inputs, attrs }, dtype) {
   const dtypes = Object.values(inputs)
     .flat()
     .map((input) => input.dtype);
   const dataType = dtypes.includes('float32') ? 'float32' : dtypes[0];
-  const convert = ({ dtype: own, shape, values }) =>
-    new Described(own === dataType ? dtype : own, shape, values).tensor();
+  const convert = ({ dtype: own, shape, values }, key) =>
+    new Described(
+      own === dataType && !COORDINATES.includes(key) ? dtype : own,
+      shape,
+      values,
+    ).tensor();
   // A kernel with no inputs takes its dtype as an attribute.
   const settings = dataType ? attrs : { ...attrs, dtype };
   try {

@@ -3,7 +3,7 @@
 import { inspect } from 'node:util';
 import { afterAll, expect, test, vi } from 'vitest';
 import { expectValues, run, tf } from '../support/backend.js';
-import { CALLS, Described } from '../support/calls.js';
+import { CALLS, Described, mapTensors } from '../support/calls.js';
 import { kernel } from '../support/elements.js';
 import { randomSource } from '../support/random.js';
 
@@ -63,14 +63,6 @@ function spoiledCalls(call) {
     ...[...inputs, ...fewer].map((each) => ({ ...call, inputs: each })),
     ...spoiled(call.attrs).map((attrs) => ({ ...call, attrs })),
   ];
-}
-
-function mapTensors(inputs, change) {
-  if (inputs instanceof Described) return change(inputs);
-  if (Array.isArray(inputs)) return inputs.map((each) => mapTensors(each, change));
-  return Object.fromEntries(
-    Object.entries(inputs).map(([key, each]) => [key, mapTensors(each, change)]),
-  );
 }
 
 const withInputs = (call, change) => ({ ...call, inputs: mapTensors(call.inputs, change) });

@@ -22,6 +22,15 @@ export class Described {
   }
 }
 
+/** A call's inputs, with change(description, the input's name) in the place of each tensor. */
+export function mapTensors(inputs, change, name) {
+  if (inputs instanceof Described) return change(inputs, name);
+  if (Array.isArray(inputs)) return inputs.map((each) => mapTensors(each, change, name));
+  return Object.fromEntries(
+    Object.entries(inputs).map(([key, each]) => [key, mapTensors(each, change, key)]),
+  );
+}
+
 const of = (dtype) => (shape, values) => new Described(dtype, shape, values);
 const [f, i, b, c, s] = ['float32', 'int32', 'bool', 'complex64', 'string'].map(of);
 const vector = (...values) => i([values.length], values);

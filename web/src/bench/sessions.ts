@@ -62,7 +62,6 @@ export class Sessions {
     const session = startInWorker(
       () => this.spawn(),
       (api) => api.start(engine, { threads, binary, timesStart }),
-      engine === 'wasm' && threads > 1,
     ).then(({ worker, started }) => ({ worker, ...started }));
     this.sessions.set(key, session);
     return session;

@@ -20,7 +20,7 @@ const spawn = () =>
 /** A worker that has been closed, or that failed to start, is replaced on the next call. */
 export async function workerFor(backend: BackendName): Promise<Running> {
   if (!running.has(backend)) {
-    const starting = startInWorker(spawn, (api) => api.start(backend), backend === 'wasm');
+    const starting = startInWorker(spawn, (api) => api.start(backend));
     running.set(backend, starting);
     starting.catch(() => running.delete(backend));
   }

@@ -38,19 +38,18 @@ export class RemoteWorker<Api> {
 /** A start takes under a second once its files are cached. Each attempt waits a second longer. */
 const PATIENCE_SECONDS = [3, 4, 5, 6, 7, 8, 9, 10];
 
-/**
- * Starts an engine in a new worker, and in another if the start never ends. In Firefox, the wasm
- * backend inside a worker often waits for ever for a thread that it has just created.
- */
+/** While WebDriver BiDi drives Firefox, about one `new Worker` in 20 inside a worker never returns. */
+const mayHang = (): boolean => navigator.webdriver && navigator.userAgent.includes('Firefox');
+
+/** Starts an engine in a new worker, and where it may hang, in another if the start never ends. */
 export async function startInWorker<Api, Started>(
   spawn: () => RemoteWorker<Api>,
   start: (api: Remote<Api>) => Promise<Started>,
-  mayHang: boolean,
 ): Promise<{ worker: RemoteWorker<Api>; started: Started }> {
   const hung = new Error('It did not finish starting.');
   for (const seconds of PATIENCE_SECONDS) {
     const worker = spawn();
-    const timer = mayHang ? setTimeout(() => worker.close(hung), 1000 * seconds) : undefined;
+    const timer = mayHang() ? setTimeout(() => worker.close(hung), 1000 * seconds) : undefined;
     try {
       return { worker, started: await worker.call(start) };
     } catch (error) {
