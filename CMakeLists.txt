@@ -28,14 +28,13 @@ if(LANES_VARIANT MATCHES "^relaxed")
 endif()
 if(LANES_VARIANT MATCHES "threads$")
   list(APPEND features -pthread)
-  set(thread_library ${CMAKE_SOURCE_DIR}/cc/runtime/thread_start.js)
-  target_link_options(lanes PRIVATE "--js-library=${thread_library}")
-  set_property(TARGET lanes APPEND PROPERTY LINK_DEPENDS ${thread_library})
 endif()
 if(LANES_VARIANT STREQUAL "sanitized")
   list(APPEND features -fsanitize=address,undefined -fno-sanitize-recover=all)
   # Instrumented loops cannot always be unrolled as asked.
   target_compile_options(lanes PRIVATE -O1 -Wno-pass-failed)
+  # Only this variant runs with Emscripten's JavaScript.
+  target_link_options(lanes PRIVATE -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker)
 else()
   target_compile_options(lanes PRIVATE -O2)
   target_link_options(lanes PRIVATE -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB)
@@ -53,7 +52,7 @@ target_compile_options(lanes PRIVATE ${features}
   # Strength reduction keeps constant offsets from folding into loads and stores.
   "SHELL:-mllvm -disable-lsr")
 
-# Linking at -O3 would minify the export names that the worker calls.
+# Linking at -O3 would minify the names of the imports and exports, which js/loader uses.
 if(LANES_QUICK_LINK OR LANES_VARIANT STREQUAL "sanitized")
   target_link_options(lanes PRIVATE -O1 --profiling-funcs)
 else()
@@ -63,10 +62,7 @@ if(LANES_EMIT_TYPES)
   target_link_options(lanes PRIVATE "SHELL:--emit-tsd lanes.d.ts")
 endif()
 
-# The glue is told nothing of Node or of files: js/loader hands it the instance and the memory.
 target_link_options(lanes PRIVATE ${features}
-  --no-entry -lembind -sEMBIND_AOT -sDYNAMIC_EXECUTION=0
-  -sMODULARIZE -sEXPORT_NAME=createGlue -sENVIRONMENT=web,worker -sFILESYSTEM=0
-  -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
+  --no-entry -lembind -sFILESYSTEM=0
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=256KB
   -Wno-pthreads-mem-growth -Wno-version-check)

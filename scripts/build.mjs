@@ -49,4 +49,4 @@ const id = buildId();
 for (const variant of variants) publishBinary(variant, outdir, id);
 // Imported late, as it needs the packages.
 const { bundleAll } = await import('./lib/bundle.mjs');
-await bundleAll({ outdir, variants, id, minify: !values.quick && !sanitized, complete });
+await bundleAll({ outdir, sanitized, id, minify: !values.quick && !sanitized, complete });

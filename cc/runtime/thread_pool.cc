@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 
 #endif
 
@@ -151,18 +152,22 @@ void runChunks(int count, int64_t cyclesPerItem, ChunkFunction function, const v
 
 #ifdef __EMSCRIPTEN_PTHREADS__
 
-bool startWorker() {
-  if (started == kMaxThreads) return false;
+void* startWorker() {
+  if (started == kMaxThreads) return nullptr;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kWorkerStackBytes);
   pthread_t thread{};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a thread's argument can only be a pointer.
   if (pthread_create(&thread, &attributes, serve, reinterpret_cast<void*>(started)) != 0) {
-    return false;
+    return nullptr;
   }
   ++started;
-  return true;
+  void* stack = nullptr;
+  size_t stackBytes = 0;
+  pthread_getattr_np(thread, &attributes);
+  pthread_attr_getstack(&attributes, &stack, &stackBytes);
+  return static_cast<std::byte*>(stack) + stackBytes;
 }
 
 int startedThreads() { return started; }
@@ -172,7 +177,7 @@ int threadIndex() { return ownIndex; }
 
 #else
 
-bool startWorker() { return false; }
+void* startWorker() { return nullptr; }
 int startedThreads() { return 1; }
 void limitThreads(int /*count*/) {}
 int activeThreads() { return 1; }

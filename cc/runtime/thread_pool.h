@@ -11,8 +11,9 @@ namespace lanes {
 inline constexpr int kCacheLine = 64;
 inline constexpr int kMaxThreads = 64;
 
-// Starts one more pthread for the pool. False if it cannot, or in a build without threads.
-bool startWorker();
+// Starts one more pthread for the pool. Gives the top of its stack, for the worker that runs it;
+// null if it cannot, or in a build without threads.
+void* startWorker();
 // The caller and the workers started so far.
 int startedThreads();
 // Lets only the first `count` threads take work, from now on.

@@ -51,10 +51,16 @@ function adapt(name: string, kernel: Kernel): KernelFunc {
   };
 }
 
-/** Registers `kernels` for `backendName`, in place of any that were there. */
-export function registerKernels(backendName: string, kernels: KernelTable): void {
-  for (const [kernelName, kernel] of Object.entries(kernels)) {
-    if (getKernel(kernelName, backendName)) unregisterKernel(kernelName, backendName);
-    registerKernel({ kernelName, backendName, kernelFunc: adapt(kernelName, kernel) });
-  }
+/** Gives a function that registers `kernels` for a backend, in place of any others of their names. */
+export function registrarOf(kernels: KernelTable): (backendName: string) => void {
+  const names = Object.keys(kernels);
+  const adapted = names.map((name) => adapt(name, kernels[name]));
+  return (backendName) => {
+    for (let i = 0; i < names.length; i++) {
+      const present = getKernel(names[i], backendName);
+      if (present?.kernelFunc === adapted[i]) continue;
+      if (present) unregisterKernel(names[i], backendName);
+      registerKernel({ kernelName: names[i], backendName, kernelFunc: adapted[i] });
+    }
+  };
 }

@@ -1,11 +1,5 @@
 /** What scripts/lib/bundle.mjs supplies. */
 
-declare module '#glue/*' {
-  import type { MainModule } from '#native';
-
-  export default function createGlue(options: object): Promise<MainModule>;
-}
-
 /** The plain SIMD binary, gzipped, in base64. */
 declare module '#inline-binary' {
   const text: string;

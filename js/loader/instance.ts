@@ -8,16 +8,16 @@ export interface Instance {
   readonly memory: WebAssembly.Memory;
 }
 
-/** A new pthread, as cc/runtime/thread_start.js describes it. */
+/** A new pthread, and the function that it is to run. */
 export interface Thread {
   readonly thread: number;
-  readonly stackTop: number;
   readonly routine: number;
   readonly argument: number;
 }
 
 /** The one message to a worker. */
 export interface Assignment extends Thread {
+  readonly stackTop: number;
   readonly module: WebAssembly.Module;
   readonly memory: WebAssembly.Memory;
 }

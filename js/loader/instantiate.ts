@@ -1,65 +1,53 @@
-/** Makes the memory, and joins it to a module and Emscripten's glue. */
-import createSingleGlue from '#glue/single';
-import createThreadedGlue from '#glue/threaded';
-import type { Compiled } from './compile';
-import { causeOf, NoThreadsError } from './errors';
-import type { Instance, Thread } from './instance';
-
-const PAGES_PER_MB = 16;
-/** INITIAL_MEMORY in CMakeLists.txt. */
-const INITIAL_MB = 2;
-/** Engines reserve the maximum at once, and phones may refuse a large one. */
-const MAXIMA_MB = [4096, 2048, 1024, 512, 256];
-
-export interface Heap {
-  readonly memory: WebAssembly.Memory;
-  /** Says so if the heap cannot grow as far as usual. */
-  readonly reasons: string[];
-}
-
-export function createHeap(shared: boolean): Heap {
-  let refusal: unknown;
-  for (const maximumMb of MAXIMA_MB) {
-    try {
-      const [initial, maximum] = [INITIAL_MB * PAGES_PER_MB, maximumMb * PAGES_PER_MB];
-      const memory = new WebAssembly.Memory({ initial, maximum, shared });
-      const limit = `The engine refused a larger memory, so the heap is limited to ${maximumMb} MB.`;
-      return { memory, reasons: refusal ? [limit] : [] };
-    } catch (error) {
-      refusal = error;
-    }
-  }
-  throw shared
-    ? new NoThreadsError(
-        `The engine refused a shared memory, which threads need: ${causeOf(refusal)}.`,
-      )
-    : new Error(`The engine refused a WebAssembly memory: ${causeOf(refusal)}.`);
-}
-
 /**
- * Sets up the glue while the binary is on its way. A threaded binary, and no other, takes
- * `onThreadCreated`, which is called inside each `native.startWorker()` that succeeds.
+ * Joins a module to its memory, in the place of Emscripten's glue: see "The loader" in
+ * docs/architecture.md.
  */
-export function instantiate(
-  compiling: Promise<Compiled>,
+import { growHeap } from './heap';
+import type { Instance, Native, Thread } from './instance';
+import { becomeThread, importsFor, type Exports, type Import } from './linkage';
+
+const OPENING_BRACKET = 40;
+
+/** The name in a signature of cc/bindings: "name" or "name(first, second)", and then a zero. */
+function nameAt(bytes: Uint8Array, address: number): string {
+  let name = '';
+  for (let at = address; bytes[at] !== 0 && bytes[at] !== OPENING_BRACKET; at++) {
+    name += String.fromCharCode(bytes[at]);
+  }
+  return name;
+}
+
+const ignore = (): void => {};
+
+/** `onThreadCreated` is called inside each `native.startWorker()` that succeeds. */
+export async function instantiate(
+  module: WebAssembly.Module,
   memory: WebAssembly.Memory,
   onThreadCreated?: (thread: Thread) => void,
 ): Promise<Instance> {
-  return new Promise((resolve, reject) => {
-    const instantiateWasm = (imports: WebAssembly.Imports, done: (it: object) => void): void => {
-      compiling
-        .then(({ module }) => WebAssembly.instantiate(module, imports))
-        .then((instance) => {
-          // The sanitized build brings a memory of its own.
-          memory = (instance.exports.memory as WebAssembly.Memory | undefined) ?? memory;
-          done(instance);
-        })
-        .catch(reject);
-    };
-    const createGlue = onThreadCreated ? createThreadedGlue : createSingleGlue;
-    createGlue({ wasmMemory: memory, instantiateWasm, onThreadCreated }).then(
-      (native) => resolve({ native, memory }),
-      reject,
-    );
-  });
+  const functions: [name: string, target: unknown][] = [];
+  const initialBytes = new Uint8Array(memory.buffer);
+  const provided: Record<string, Import | undefined> = {
+    _embind_register_function(signature, _count, _types, _codes, _invoker, target) {
+      const name = nameAt(initialBytes, signature);
+      functions.push([name, exports.__indirect_function_table.get(target)]);
+    },
+    emscripten_resize_heap: (bytes) => growHeap(memory, bytes >>> 0),
+    emscripten_get_now: () => performance.now(),
+    _emscripten_init_main_thread_js: (thread) => becomeThread(exports, thread, true),
+    // Nothing is sent between threads.
+    _emscripten_thread_mailbox_await: ignore,
+    __pthread_create_js(thread, _attributes, routine, argument) {
+      onThreadCreated?.({ thread, routine, argument });
+      return 0;
+    },
+  };
+  // Only numbers cross, which the engine converts, so Embind's types need no record.
+  const provide = (name: string): Import | undefined =>
+    provided[name] ?? (name.startsWith('_embind_register_') ? ignore : undefined);
+  const instance = await WebAssembly.instantiate(module, importsFor(module, memory, provide));
+  const exports = instance.exports as unknown as Exports;
+  exports.__wasm_call_ctors();
+  // Made at once: V8 turns an object that grows key by key into a slower dictionary.
+  return { native: Object.fromEntries(functions) as unknown as Native, memory };
 }

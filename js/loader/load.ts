@@ -10,7 +10,8 @@ import {
 } from './binaries';
 import { compile, type Compiled } from './compile';
 import { causeOf, NoThreadsError } from './errors';
-import { createHeap, instantiate } from './instantiate';
+import { createHeap } from './heap';
+import { instantiate } from './instantiate';
 import { ownLocation } from './locate';
 import { platformObstacles } from './platform';
 import { loadThreaded, type PoolPlan } from './pool';
@@ -41,10 +42,12 @@ function poolPlan(threads: number, mayRunAlone: boolean, inUserFolder: boolean):
 }
 
 async function loadSingle(fetchBinary: () => Promise<Compiled>): Promise<Loaded> {
-  const { memory, reasons } = createHeap(false);
-  const compiling = fetchBinary();
-  const [{ binary }, instance] = await Promise.all([compiling, instantiate(compiling, memory)]);
-  return { instance, binary, threads: 1, reasons };
+  // The memory is made while the binary is on its way.
+  const [{ binary, module }, { memory, reasons }] = await Promise.all([
+    fetchBinary(),
+    Promise.resolve().then(() => createHeap(false)),
+  ]);
+  return { instance: await instantiate(module, memory), binary, threads: 1, reasons };
 }
 
 function explained(loaded: Loaded, reasons: (string | undefined)[]): Loaded {

@@ -2,8 +2,9 @@
 import type { Compiled } from './compile';
 import { within } from './deadline';
 import { causeOf, NoThreadsError } from './errors';
+import { createHeap } from './heap';
 import type { Assignment, Thread } from './instance';
-import { createHeap, instantiate } from './instantiate';
+import { instantiate } from './instantiate';
 import type { Loaded } from './realm';
 import { spawn, type PoolWorker } from './spawn';
 
@@ -78,12 +79,14 @@ export async function loadThreaded(
     const threads: Thread[] = [];
     const [compiled, instance, workers] = await Promise.all([
       compiling,
-      instantiate(compiling, memory, (thread) => threads.push(thread)),
+      compiling.then(({ module }) => instantiate(module, memory, (thread) => threads.push(thread))),
       recruiting.then((found) => (expectSome(found), found)),
     ]);
     const assigned = workers.map((worker, index) => {
-      if (!instance.native.startWorker()) throw new NoThreadsError('No memory for a thread.');
-      return assign(worker, { ...threads[index], module: compiled.module, memory }, problems);
+      const stackTop = instance.native.startWorker();
+      if (stackTop === 0) throw new NoThreadsError('No memory for a thread.');
+      const work = { ...threads[index], stackTop, module: compiled.module, memory };
+      return assign(worker, work, problems);
     });
     const running = (await Promise.all(assigned)).filter(Boolean);
     expectSome(running);

@@ -1,13 +1,15 @@
 /** Registers the backend as `lanes`, and as `wasm` if that name is free. */
 import { findBackendFactory, registerBackend, type KernelBackend } from '@tensorflow/tfjs-core';
 import { LanesBackend } from '../backend/backend';
-import { registerKernels } from '../backend/register';
+import { registrarOf } from '../backend/register';
 import { kernels } from '../kernels';
 import { start } from '../loader/start';
 import { registerFlags } from './flags';
 
 /** The old package's: above `cpu`, and equal to `webgl`. Among equals tfjs takes the first. */
 const PRIORITY = 2;
+
+const registerKernels = registrarOf(kernels);
 
 async function createBackend(): Promise<KernelBackend> {
   await start();
@@ -20,7 +22,7 @@ async function createBackend(): Promise<KernelBackend> {
  */
 async function createAsWasm(): Promise<KernelBackend> {
   const backend = await createBackend();
-  registerKernels('wasm', kernels);
+  registerKernels('wasm');
   return backend;
 }
 
@@ -33,9 +35,9 @@ export function registerBackends(): void {
   registerFlags(standsInForOld);
   // First, so that tf.ready() picks the name that existing programs check for.
   if (standsInForOld) {
-    registerKernels('wasm', kernels);
+    registerKernels('wasm');
     registerBackend('wasm', createAsWasm, PRIORITY);
   }
-  registerKernels('lanes', kernels);
+  registerKernels('lanes');
   registerBackend('lanes', createBackend, PRIORITY);
 }

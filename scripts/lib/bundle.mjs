@@ -1,19 +1,30 @@
 /** Bundles the entry points. Each is one file, whose only import is tfjs-core. */
 import { readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
-import { glueModule, version } from './native.mjs';
+import { version } from './native.mjs';
 import { fail, root } from './run.mjs';
 
-/** @typedef {{ outdir: string, variants: string[], id: string, minify: boolean, complete: boolean }} Job */
+/** @typedef {{ outdir: string, sanitized: boolean, id: string, minify: boolean, complete: boolean }} Job */
 /** @typedef {import('esbuild').BuildOptions} BuildOptions */
 
 const CORE = '@tensorflow/tfjs-core';
 const NOTICE = `/*! tfjs-backend-lanes ${version} | Apache-2.0 | Includes parts of TensorFlow.js (Copyright Google LLC, Apache-2.0) and Emscripten (MIT): see NOTICE */`;
 
-const CORE_FROM_GLOBAL = `if (!globalThis.tf) throw new Error('Load TensorFlow.js before tfjs-backend-lanes.');
-module.exports = globalThis.tf;`;
+/**
+ * tfjs-core as an ES module that reads the global `tf`; the bundler drops the names not in use. As
+ * CommonJS, its 500 exports would be copied for each file that imports it, which takes 10 ms.
+ */
+const coreFromGlobal = () => `
+  if (!globalThis.tf) throw new Error('Load TensorFlow.js before tfjs-backend-lanes.');
+  const read = (name) => globalThis.tf[name];
+  ${Object.keys(createRequire(import.meta.url)(CORE))
+    .map(
+      (name) => `const _${name} = /* @__PURE__ */ read('${name}'); export { _${name} as ${name} };`,
+    )
+    .join('\n')}`;
 
 /**
  * A format without `import.meta`, where `expression` gives the file's own URL.
@@ -52,6 +63,15 @@ const generated = (modules) => ({
   },
 });
 
+/** @type {import('esbuild').Plugin} */
+const withEmscriptensGlue = {
+  name: 'sanitized',
+  setup(bundler) {
+    const path = join(root, 'tests/support/sanitized-instantiate.js');
+    bundler.onResolve({ filter: /^\.\/instantiate$/ }, () => ({ path }));
+  },
+};
+
 /**
  * @param {Job} job
  * @param {string} entry
@@ -59,7 +79,7 @@ const generated = (modules) => ({
  * @param {BuildOptions & { modules?: Record<string, () => string> }} [options]
  */
 function bundle(
-  { outdir, variants, id, minify },
+  { outdir, sanitized, id, minify },
   entry,
   file,
   { modules, define, ...options } = {},
@@ -84,9 +104,8 @@ function bundle(
       ...define,
     },
     plugins: [
+      ...(sanitized ? [withEmscriptensGlue] : []),
       generated({
-        '#glue/single': () => glueModule(false, variants),
-        '#glue/threaded': () => glueModule(true, variants),
         '#inline-binary': () => `export default '${packedSimd().toString('base64')}';`,
         ...modules,
       }),
@@ -127,7 +146,7 @@ export async function bundleAll(job) {
       }),
       bundle(job, 'js/script.ts', 'tf-backend-lanes.min.js', {
         ...SCRIPT,
-        modules: { ...SCRIPT.modules, [CORE]: () => CORE_FROM_GLOBAL },
+        modules: { ...SCRIPT.modules, [CORE]: coreFromGlobal },
       }),
     );
   }

@@ -1,13 +1,6 @@
 /** Builds the binaries with CMake and Emscripten, each variant in a folder of its own. */
 import { createHash } from 'node:crypto';
-import {
-  copyFileSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { fail, outputOf, root, run } from './run.mjs';
@@ -23,7 +16,7 @@ const folderOf = (variant) => join(root, 'build', variant);
 /** Names the C++ that the binaries are built from, so that the loader can refuse a stale one. */
 export function buildId() {
   const sources = readdirSync(join(root, 'cc'), { recursive: true, encoding: 'utf8' })
-    .filter((file) => /\.(cc|h|js)$/.test(file))
+    .filter((file) => /\.(cc|h)$/.test(file))
     .map((file) => join('cc', file));
   const hash = createHash('sha256');
   for (const file of ['CMakeLists.txt', ...sources.sort()])
@@ -69,30 +62,4 @@ export function publishBinary(variant, outdir, id) {
   const content = Buffer.concat([sized(Buffer.from('lanes')), Buffer.from(`${id} ${binary}`)]);
   const stamped = Buffer.concat([readFileSync(source), Buffer.of(0), sized(content)]);
   writeFileSync(join(outdir, `lanes-${binary}.wasm`), stamped);
-}
-
-/**
- * Emscripten's JavaScript for the threaded binaries, or for the others, as an ES module. One glue
- * serves them all, so those of `variants` must agree. If there is none, an earlier build's is used.
- * @param {boolean} threaded
- * @param {string[]} variants
- */
-export function glueModule(threaded, variants) {
-  const fits = (/** @type {string} */ variant) => variant.endsWith('threads') === threaded;
-  const fileOf = (/** @type {string} */ variant) => join(folderOf(variant), 'lanes.js');
-  const newest = BINARIES.filter((variant) => fits(variant) && existsSync(fileOf(variant)))
-    .sort((a, b) => statSync(fileOf(b)).mtimeMs - statSync(fileOf(a)).mtimeMs)
-    .slice(0, 1);
-  const sharers = variants.some(fits) ? variants.filter(fits) : newest;
-  if (sharers.length === 0) return 'export default null;';
-  const [glue, ...others] = sharers.map((variant) => readFileSync(fileOf(variant), 'utf8'));
-  if (others.some((other) => other !== glue)) {
-    fail(
-      `These binaries share one glue, but need different ones:\n${sharers.map(fileOf).join('\n')}`,
-    );
-  }
-  // What follows exports it to CommonJS and AMD, and starts it in Emscripten's own workers.
-  const end = glue.search(/if ?\(typeof exports ?===? ?['"]object['"]/);
-  if (end < 0) fail(`${fileOf(sharers[0])} does not end as Emscripten's glue is known to.`);
-  return `${glue.slice(0, end)}\nexport default createGlue;`;
 }

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { attempt, fail, outputOf, root, run, step } from './run.mjs';
 
-// Exactly this version: cc/runtime/thread_start.js replaces parts of its library.
+// Exactly this version: js/loader/instantiate.ts stands in for its JavaScript.
 const EMSCRIPTEN = '4.0.9';
 const CLANG_TOOLS = '21';
 // conda-forge's Emscripten brings a Binaryen that is too old for it to link with optimisation.
