@@ -54,6 +54,8 @@ const sources = new Map(
 /** @param headers are sent with each file, as Vite sends them with its own. */
 export function vendor(headers: Record<string, string>): Plugin {
   const serve: Connect.NextHandleFunction = (request, response, next) => {
+    // Vite would compress its own files on the fly, and these not, which would skew the start-up.
+    delete request.headers['accept-encoding'];
     const source = sources.get((request.url ?? '').slice(1).split('?')[0]);
     if (!source) return next();
     const type = CONTENT_TYPES[extname(source)] ?? 'application/octet-stream';

@@ -4,8 +4,10 @@ import { vendor } from './vendor.ts';
 
 const path = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 
-/** Cross-origin isolation, without which a browser gives WebAssembly no threads. */
 const headers = {
+  // So that every engine's start is a first visit's.
+  'Cache-Control': 'no-store',
+  // Cross-origin isolation, without which a browser gives WebAssembly no threads.
   'Cross-Origin-Opener-Policy': 'same-origin',
   'Cross-Origin-Embedder-Policy': 'require-corp',
 };
@@ -41,7 +43,6 @@ export default defineConfig(({ mode }) => ({
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 1000,
     reportCompressedSize: false,
-    minify: mode !== 'headless',
     rolldownOptions: {
       input: path(mode === 'headless' ? 'headless.html' : 'index.html'),
     },

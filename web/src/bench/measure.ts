@@ -16,6 +16,8 @@ const NOISY_SPREAD = 0.2;
 /** The .tflite files hold the same networks, but with their weights rounded differently. */
 const LITERT_TOLERANCE = 0.05;
 const LEAST_ROUNDS = 3;
+/** Single starts differ by 20%; the median of this many differs by about 5%. */
+const START_ROUNDS = 31;
 /** A run this long is its own warm-up, and one more of it is enough. */
 const SLOW_RUN_MS = 2000;
 /** Runs after which caches are filled and a heap has reached its size. */
@@ -164,8 +166,7 @@ export class Bench {
 
   /** Gives each sample an engine that has never run, with no other engine alive. */
   private async sampleFresh(both: Series[], measure: Measure): Promise<void> {
-    const rounds =
-      measure === 'start' ? 3 * LEAST_ROUNDS : measure === 'first run' ? LEAST_ROUNDS : 1;
+    const rounds = measure === 'start' ? START_ROUNDS : measure === 'first run' ? LEAST_ROUNDS : 1;
     for (let round = 0; round < rounds; round++) {
       for (const series of both) {
         await series.attempt(async () => {

@@ -29,14 +29,17 @@ async function startLanes({ threads, binary }: BackendOptions): Promise<BackendS
   return { binary: diagnostics.binary, threads: diagnostics.threads, reasons: diagnostics.reasons };
 }
 
+/** The global that wasm's script reads and adds to. Made here, so that its start is not charged. */
+const globalTf = { ...tf } as typeof tf & { wasm: typeof Wasm };
+
 async function startWasm(options: BackendOptions): Promise<BackendStatus> {
   const threads = options.threads ?? Math.min(navigator.hardwareConcurrency, 8);
   // It takes at most half of the cores that it sees; show it enough to be given them all.
   Object.defineProperty(navigator, 'hardwareConcurrency', { value: 2 * threads });
   // Its published script is used as it is, since a bundler's renaming breaks its workers.
-  const global = Object.assign(globalThis, { tf: { ...tf } as typeof tf & { wasm: typeof Wasm } });
+  Object.assign(globalThis, { tf: globalTf });
   await importFromSite('vendor/tfjs-backend-wasm/tf-backend-wasm.es2017.min.js');
-  const { wasm } = global.tf;
+  const { wasm } = globalTf;
   wasm.setWasmPaths(siteUrl('vendor/tfjs-backend-wasm/'));
   wasm.setThreadsCount(threads);
   if (threads === 1 || !crossOriginIsolated) tf.env().set('WASM_HAS_MULTITHREAD_SUPPORT', false);
