@@ -1,6 +1,7 @@
 #include "kernels/conv/conv.h"
 
 #include "bindings/bind.h"
+#include "gemm/finite.h"
 #include "kernels/conv/block.h"
 #include "kernels/conv/depthwise.h"
 #include "kernels/conv/winograd.h"

@@ -10,25 +10,34 @@ constexpr int kMaxBlockColumns = 2048;
 
 }  // namespace
 
-Tiling::Tiling(int rows, int depth, int columns)
-    : rows_(rows), columns_(columns), rowTiles_(divideUp(rows, kTileRows)) {
+Tiling::Tiling(int rows, int depth, int columns, bool skipsZeros)
+    : rows_(rows),
+      columns_(columns),
+      tileRows_(skipsZeros ? kPairRows : kTileRows),
+      rowTiles_(divideUp(rows, tileRows_)) {
   const int fitting = kBlockBytes / static_cast<int>(sizeof(float)) / std::max(depth, 1);
   const int widest = std::clamp(fitting, 2 * kPanelColumns, kMaxBlockColumns);
   blockColumns_ = roundUp(divideUp(columns, divideUp(columns, widest)), kPanelColumns);
   blocks_ = divideUp(columns, blockColumns_);
   const int64_t steps = isNarrow(columns) ? int64_t{depth} * columns / kLanes
                                           : int64_t{depth} * blockColumns_ / kPanelColumns;
-  cyclesPerItem_ = kTileRows * (steps + blockColumns_ + 8);
+  cyclesPerItem_ = tileRows_ * (steps + blockColumns_ + 8);
 }
 
 void multiplyItems(const MatrixProduct& product, const Tiling& tiling, int begin, int end,
                    const Epilogue& epilogue, float* out) {
   const auto [a, b, firstDepth, depth, offset] = product;
   std::array<const float*, kTileRows> rows;
-  RowTile tile{rows.data(), depth > 0 ? 1 : 0, depth, {}};
+  RowTile tile{rows.data(),         depth > 0 ? 1 : 0,    depth, {}, 1,
+               kTileRows * b.depth, kTileRows * b.columns};
   tiling.forEachBlock(begin, end, [&](int firstRow, int endRow, int firstColumn, int endColumn) {
     const ColumnBlock block{b, firstDepth, firstColumn, endColumn};
-    for (int first = firstRow; first < endRow; first += kTileRows) {
+    // A pair also takes the one or two rows that tiles leave over, in half a tile's time.
+    const int leftOver = suitsPairs(depth, b.columns) ? kPairRows : 0;
+    const int endOfTiles = tiling.skipsZeros() ? firstRow : endRow - leftOver;
+    int first = firstRow;
+    for (; first < endOfTiles; first += tile.repeats * kTileRows) {
+      tile.repeats = std::max((endRow - first) / kTileRows, 1);
       LANES_UNROLL
       for (int r = 0; r < kTileRows; ++r) {
         const int row = std::min(first + r, endRow - 1);
@@ -36,6 +45,13 @@ void multiplyItems(const MatrixProduct& product, const Tiling& tiling, int begin
         tile.offsets[r] = offset + row * b.columns;
       }
       multiplyTile(tile, block, epilogue, out);
+    }
+    for (; first < endRow; first += kPairRows) {
+      const int second = std::min(first + 1, endRow - 1);
+      const RowPair pair{{a + first * b.depth + firstDepth, a + second * b.depth + firstDepth},
+                         depth,
+                         {offset + first * b.columns, offset + second * b.columns}};
+      multiplyPair(pair, block, tiling.skipsZeros(), epilogue, out);
     }
   });
 }

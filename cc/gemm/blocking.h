@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "gemm/pair.h"
 #include "gemm/tile.h"
 
 namespace lanes {
@@ -11,8 +12,10 @@ namespace lanes {
 // so a block's panels stay in the second-level cache while the rows stream past.
 class Tiling {
  public:
-  Tiling(int rows, int depth, int columns);
+  // With `skipsZeros`, a row tile is a pair: see gemm/pair.h.
+  Tiling(int rows, int depth, int columns, bool skipsZeros = false);
 
+  [[nodiscard]] bool skipsZeros() const { return tileRows_ == kPairRows; }
   [[nodiscard]] int items() const { return rowTiles_ * blocks_; }
   [[nodiscard]] int64_t cyclesPerItem() const { return cyclesPerItem_; }
 
@@ -23,7 +26,7 @@ class Tiling {
       const int tile = begin % rowTiles_;
       const int tiles = std::min(end - begin, rowTiles_ - tile);
       const int column = begin / rowTiles_ * blockColumns_;
-      visit(tile * kTileRows, std::min(rows_, (tile + tiles) * kTileRows), column,
+      visit(tile * tileRows_, std::min(rows_, (tile + tiles) * tileRows_), column,
             std::min(columns_, column + blockColumns_));
       begin += tiles;
     }
@@ -32,6 +35,7 @@ class Tiling {
  private:
   int rows_;
   int columns_;
+  int tileRows_;
   int rowTiles_;
   int blockColumns_;
   int blocks_;

@@ -3,14 +3,24 @@
 namespace lanes {
 namespace {
 
-// One byte offset serves all rows, which saves an increment for each.
-LANES_INLINE const float* atByte(const float* row, size_t byte) {
-  return reinterpret_cast<const float*>(reinterpret_cast<const char*>(row) + byte);
+// How far a repeat lies from the first tile.
+struct Shift {
+  int input;
+  int output;
+};
+
+template <class Multiply>
+LANES_INLINE void forEachRepeat(const RowTile& rows, Multiply multiply) {
+  Shift shift{};
+  for (int remaining = rows.repeats; remaining > 0; --remaining) {
+    [[clang::always_inline]] multiply(shift);
+    shift = {shift.input + rows.inputStep, shift.output + rows.outputStep};
+  }
 }
 
 template <int Vectors>
-LANES_INLINE void multiplyPanel(const RowTile& rows, const float* panel, int column, int columns,
-                                const Epilogue& epilogue, float* out) {
+LANES_INLINE void multiplyPanel(const RowTile& rows, Shift shift, const float* panel, int column,
+                                int columns, const Epilogue& epilogue, float* out) {
   F32x4 sums[kTileRows][Vectors];
   LANES_UNROLL
   for (int v = 0; v < Vectors; ++v) {
@@ -23,7 +33,7 @@ LANES_INLINE void multiplyPanel(const RowTile& rows, const float* panel, int col
   for (int remaining = rows.segmentCount; remaining > 0; --remaining, segment += kTileRows) {
     const float* left[kTileRows];
     LANES_UNROLL
-    for (int r = 0; r < kTileRows; ++r) left[r] = segment[r];
+    for (int r = 0; r < kTileRows; ++r) left[r] = segment[r] + shift.input;
     // Unrolled, a step has 20 instructions instead of 25, which counts on a narrow or shared core.
     constexpr int kUnroll = 4;
     constexpr int kWidth = Vectors * kLanes;
@@ -42,11 +52,12 @@ LANES_INLINE void multiplyPanel(const RowTile& rows, const float* panel, int col
     }
   }
   epilogue.finish(sums, column, columns - column - (Vectors - 1) * kLanes, out,
-                  [&](int r) { return rows.offsets[r] + column; });
+                  [&](int r) { return rows.offsets[r] + (shift.output + column); });
 }
 
 // Each row's dot product with one packed column, in all lanes.
-LANES_INLINE void dotRows(const RowTile& rows, const float* column, F32x4 (&dots)[kTileRows]) {
+LANES_INLINE void dotRows(const RowTile& rows, Shift shift, const float* column,
+                          F32x4 (&dots)[kTileRows]) {
   const int length = rows.segmentLength;
   const size_t wholeBytes = length / kLanes * sizeof(F32x4);
   const I32x4 tail = firstLanes(length % kLanes);
@@ -56,7 +67,7 @@ LANES_INLINE void dotRows(const RowTile& rows, const float* column, F32x4 (&dots
   for (int s = 0; s < rows.segmentCount; ++s, segment += kTileRows, column += length) {
     const float* left[kTileRows];
     LANES_UNROLL
-    for (int r = 0; r < kTileRows; ++r) left[r] = segment[r];
+    for (int r = 0; r < kTileRows; ++r) left[r] = segment[r] + shift.input;
     for (size_t byte = 0; byte != wholeBytes; byte += sizeof(F32x4)) {
       const F32x4 right = load(atByte(column, byte));
       LANES_UNROLL
@@ -78,15 +89,30 @@ LANES_INLINE void dotRows(const RowTile& rows, const float* column, F32x4 (&dots
   }
 }
 
-void multiplyNarrow(const RowTile& rows, const ColumnBlock& block, const Epilogue& epilogue,
-                    float* out) {
+LANES_INLINE void multiplyNarrow(const RowTile& rows, Shift shift, const ColumnBlock& block,
+                                 const Epilogue& epilogue, float* out) {
   for (int column = 0; column < block.end; ++column) {
     F32x4 dots[kTileRows];
-    dotRows(rows, block.packed.data + column * block.packed.depth + block.firstDepth, dots);
+    dotRows(rows, shift, block.packed.data + column * block.packed.depth + block.firstDepth, dots);
     F32x4 sums[kTileRows][1];
     LANES_UNROLL
     for (int r = 0; r < kTileRows; ++r) sums[r][0] = dots[r] + splat(epilogue.bias[column]);
-    epilogue.finish(sums, column, 1, out, [&](int r) { return rows.offsets[r] + column; });
+    epilogue.finish(sums, column, 1, out,
+                    [&](int r) { return rows.offsets[r] + (shift.output + column); });
+  }
+}
+
+LANES_INLINE void multiplyPanels(const RowTile& rows, Shift shift, const ColumnBlock& block,
+                                 const Epilogue& epilogue, float* out) {
+  const auto [packed, depth, columns] = block.packed;
+  int column = block.begin;
+  for (; block.end - column > kLanes; column += kPanelColumns) {
+    multiplyPanel<2>(rows, shift, packed + column * depth + block.firstDepth * kPanelColumns,
+                     column, columns, epilogue, out);
+  }
+  if (column < block.end) {
+    multiplyPanel<1>(rows, shift, packed + column * depth + block.firstDepth * kLanes, column,
+                     columns, epilogue, out);
   }
 }
 
@@ -94,19 +120,10 @@ void multiplyNarrow(const RowTile& rows, const ColumnBlock& block, const Epilogu
 
 void multiplyTile(const RowTile& rows, const ColumnBlock& block, const Epilogue& epilogue,
                   float* out) {
-  const auto [packed, depth, columns] = block.packed;
-  if (isNarrow(columns)) {
-    multiplyNarrow(rows, block, epilogue, out);
-    return;
-  }
-  int column = block.begin;
-  for (; block.end - column > kLanes; column += kPanelColumns) {
-    multiplyPanel<2>(rows, packed + column * depth + block.firstDepth * kPanelColumns, column,
-                     columns, epilogue, out);
-  }
-  if (column < block.end) {
-    multiplyPanel<1>(rows, packed + column * depth + block.firstDepth * kLanes, column, columns,
-                     epilogue, out);
+  if (isNarrow(block.packed.columns)) {
+    forEachRepeat(rows, [&](Shift shift) { multiplyNarrow(rows, shift, block, epilogue, out); });
+  } else {
+    forEachRepeat(rows, [&](Shift shift) { multiplyPanels(rows, shift, block, epilogue, out); });
   }
 }
 

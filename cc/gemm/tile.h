@@ -22,6 +22,11 @@ struct RowTile {
   int segmentLength;
   // Of each row's column 0, in the output and in the residual.
   std::array<int, kTileRows> offsets;
+  // So many tiles are computed, each this far from the last in the input and in the output. With
+  // few channels, setting up a tile would otherwise take a tenth of its time.
+  int repeats = 1;
+  int inputStep = 0;
+  int outputStep = 0;
 };
 
 // The columns [begin, end) of a product whose depth is that of the rows. `begin` starts a panel.
@@ -35,6 +40,11 @@ struct ColumnBlock {
 
 void multiplyTile(const RowTile& rows, const ColumnBlock& block, const Epilogue& epilogue,
                   float* out);
+
+// One byte offset serves all rows, which saves an increment for each.
+LANES_INLINE const float* atByte(const float* row, size_t byte) {
+  return reinterpret_cast<const float*>(reinterpret_cast<const char*>(row) + byte);
+}
 
 // One step of the depth: sums[r] += leftValue(r) * right.
 template <int Vectors, class LeftValue>

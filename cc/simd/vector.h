@@ -141,6 +141,15 @@ LANES_INLINE bool anyLane(I32x4 mask) {
 #endif
 }
 
+// Bit i is set if lane i of the mask is.
+LANES_INLINE unsigned laneBits(I32x4 mask) {
+#ifdef __wasm_simd128__
+  return wasm_i32x4_bitmask(mask);
+#else
+  return (mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8);
+#endif
+}
+
 LANES_INLINE float sumLanes(F32x4 v) { return (v[0] + v[2]) + (v[1] + v[3]); }
 
 // Transposes the 4x4 matrix whose rows are the four arguments.

@@ -2,9 +2,11 @@
 import { native, Status } from './native';
 import type { Value } from './value';
 
+export const Layout = { matrices: 0, transposedMatrices: 1, winograd: 2, phases: 3 };
+
 export interface Packing {
-  /** Tells this layout from the others of the same elements. */
-  readonly key: string;
+  /** A `Layout` and its sizes, which tell this packing from the others of the same elements. */
+  readonly key: readonly number[];
   readonly floats: number;
   readonly pack: (from: number, to: number) => void;
 }
@@ -19,7 +21,7 @@ export function withPacked(
   { key, floats, pack }: Packing,
   use: (packed: number) => number,
 ): number {
-  const kept = storage.references > 1 ? storage.derivedAgain(`${offset} ${key}`) : null;
+  const kept = storage.references > 1 ? storage.derivedAgain(offset, key) : null;
   if (kept && kept.address !== 0) return use(kept.address);
   const packed = native.allocate(floats * 4);
   if (packed === 0) return Status.outOfMemory;
@@ -40,8 +42,8 @@ export function matrixPacking(
   transposed: boolean,
 ): Packing {
   return {
-    key: `${count}${transposed ? 't' : 'n'}${depth}x${columns}`,
-    floats: count * depth * native.packedWidth(columns),
+    key: [transposed ? Layout.transposedMatrices : Layout.matrices, count, depth, columns],
+    floats: count * depth * native.packedWidth(columns) + 1,
     pack: (from, to) => native.packMatrices(from, count, depth, columns, transposed, to),
   };
 }

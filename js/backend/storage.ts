@@ -1,9 +1,13 @@
 /** Counted blocks of the heap, and the packed copies of weights that hang on them. */
 import type { Job } from './job';
 import { native, outOfMemory } from './native';
+import { sameShape } from './value';
 
 /** A derived block, such as packed weights. Its address is 0 until it is worth keeping. */
 interface Derived {
+  /** Of the elements that it is derived from. */
+  readonly offset: number;
+  readonly key: readonly number[];
   address: number;
 }
 
@@ -34,7 +38,8 @@ export class Storage {
   job: Job | null = null;
   /** The elements of a string tensor, which stay in JavaScript. */
   strings: Uint8Array[] | null = null;
-  private derived: Map<string, Derived> | null = null;
+  /** The least recently used first. */
+  private derived: Derived[] | null = null;
 
   constructor(readonly bytes: number) {}
 
@@ -61,23 +66,22 @@ export class Storage {
     this.address = 0;
   }
 
-  /** The record under `key`, or null the first time that it is asked for. */
-  derivedAgain(key: string): Derived | null {
+  /** The record for `offset` and `key`, or null the first time that it is asked for. */
+  derivedAgain(offset: number, key: readonly number[]): Derived | null {
     if (this.derived === null) {
-      this.derived = new Map();
+      this.derived = [];
       storagesWithDerived.add(this);
     }
-    const known = this.derived.get(key);
-    if (known && this.derived.size < MAX_DERIVED) return known;
-    // A Map keeps the order of insertion, so its first key is the one least recently used.
-    this.derived.delete(key);
-    this.derived.set(key, known ?? { address: 0 });
-    if (this.derived.size > MAX_DERIVED) {
-      const [[oldest, { address }]] = this.derived;
-      native.release(address);
-      this.derived.delete(oldest);
+    const { derived } = this;
+    for (let index = derived.length - 1; index >= 0; index--) {
+      const known = derived[index];
+      if (known.offset !== offset || !sameShape(known.key, key)) continue;
+      if (index < derived.length - 1) derived.push(...derived.splice(index, 1));
+      return known;
     }
-    return known ?? null;
+    if (derived.length === MAX_DERIVED) native.release(derived.splice(0, 1)[0].address);
+    derived.push({ offset, key, address: 0 });
+    return null;
   }
 
   dropDerived(): void {

@@ -106,10 +106,19 @@ export function roundedToFit<Geometry extends { readonly outShape: Shape }>(
 }
 
 /** The fields of the C++ record, for `ints`. */
-export function windowFields(window: Window): number[] {
-  const fields = [window.batch, window.inChannels, window.outChannels];
-  for (const axis of [window.depth, window.height, window.width]) {
-    fields.push(axis.input, axis.output, axis.taps, axis.stride, axis.dilation, axis.padBefore);
-  }
-  return fields;
+export function windowFields({
+  batch,
+  inChannels,
+  outChannels,
+  depth,
+  height,
+  width,
+}: Window): number[] {
+  // prettier-ignore
+  return [
+    batch, inChannels, outChannels,
+    depth.input, depth.output, depth.taps, depth.stride, depth.dilation, depth.padBefore,
+    height.input, height.output, height.taps, height.stride, height.dilation, height.padBefore,
+    width.input, width.output, width.taps, width.stride, width.dilation, width.padBefore,
+  ];
 }

@@ -1,6 +1,7 @@
 #include "kernels/conv/block.h"
 
 #include "gemm/blocking.h"
+#include "gemm/finite.h"
 #include "kernels/conv/depthwise.h"
 #include "simd/bulk.h"
 
@@ -24,8 +25,9 @@ Rows rowsUnder(const WindowAxis& height, int image, int firstOutput, int outputs
 }
 
 void multiply(const float* a, int rows, const PackedMatrix& b, const Epilogue& epilogue, float* out,
-              int offset) {
-  const Tiling tiling(rows, b.depth, b.columns);
+              int offset, bool maySkipZeros = false) {
+  const Tiling tiling(rows, b.depth, b.columns,
+                      maySkipZeros && repaysSkipping(a, rows, b.depth, b.columns));
   multiplyItems({a, b, 0, b.depth, offset}, tiling, 0, tiling.items(), epilogue, out);
 }
 
@@ -67,6 +69,8 @@ Status convolveBlock(const float* x, const PointwiseStage& before, const float* 
   const ThreadScratch<float> outputs(narrows ? bandRows * outputRow : 0);
   if (!first || !middle || !last || !inputs || !outputs) return Status::kOutOfMemory;
   std::array<Rows, kMaxThreads> held{};
+  const bool maySkipZeros =
+      narrows && notedAllFinite(after.packedWeights, channels * packedWidth(after.channels));
 
   const int64_t cycles =
       int64_t{bandRows} * outputRow * (window.taps() + before.channels + after.channels) / 8;
@@ -94,7 +98,7 @@ Status convolveBlock(const float* x, const PointwiseStage& before, const float* 
       if (narrows) {
         multiply(outputs.mine(), rows * width.output,
                  {after.packedWeights, channels, after.channels}, *last, out,
-                 firstPixel * after.channels);
+                 firstPixel * after.channels, maySkipZeros);
       }
     }
   });

@@ -34,16 +34,22 @@ class TileFiller {
         spare_(spare),
         tile_{pointers, patches.segmentCount(), patches.segmentLength(), {}} {}
 
-  const RowTile& next(int rows) {
+  // Takes some of the next `wanted` pixels: as many as the tile and its repeats have rows.
+  const RowTile& next(int wanted) {
     if (run_ == 0) startRun();
-    if (run_ > kTileRows && rows == kTileRows) {
-      takeInterior<kTileRows>(0);
+    tile_.repeats = std::min(run_, wanted) / kTileRows;
+    if (tile_.repeats > 0) {
+      tile_.inputStep = kTileRows * pixelStep();
+      tile_.outputStep = kTileRows * layout_.x;
+      takeInterior<kTileRows>(0, tile_.repeats * kTileRows);
       return tile_;
     }
+    tile_.repeats = 1;
+    const int rows = std::min(wanted, kTileRows);
     for (int r = 0; r < rows; ++r) {
       if (run_ == 0) startRun();
       if (run_ > 0) {
-        takeInterior<1>(r);
+        takeInterior<1>(r, 1);
       } else {
         takeEdge(r);
       }
@@ -64,10 +70,15 @@ class TileFiller {
     if (run_ > 0) origin_ = patches_.origin(pixel_);
   }
 
-  template <int Rows>
-  LANES_INLINE void takeInterior(int firstRow) {
+  [[nodiscard]] int pixelStep() const {
     // A stride past the input leaves runs of one pixel, and would overflow.
-    const int step = std::min(window_.width.stride, window_.width.input) * window_.inChannels;
+    return std::min(window_.width.stride, window_.width.input) * window_.inChannels;
+  }
+
+  // Fills `Rows` rows, and moves on by `pixels`.
+  template <int Rows>
+  LANES_INLINE void takeInterior(int firstRow, int pixels) {
+    const int step = pixelStep();
     const int outputStep = layout_.x;
     const float* origin = origin_;
     const int offset = offset_;
@@ -80,10 +91,10 @@ class TileFiller {
     }
     LANES_UNROLL
     for (int r = 0; r < Rows; ++r) tile_.offsets[firstRow + r] = offset + r * outputStep;
-    origin_ = origin + Rows * step;
-    offset_ = offset + Rows * outputStep;
-    run_ -= Rows;
-    pixel_.x += Rows - 1;
+    origin_ = origin + pixels * step;
+    offset_ = offset + pixels * outputStep;
+    run_ -= pixels;
+    pixel_.x += pixels - 1;
     pixel_.advance(window_);
   }
 
@@ -131,8 +142,10 @@ Status multiplyPatches(const float* x, float* packedFilter, const Window& window
       const ColumnBlock block{filter, 0, firstColumn, endColumn};
       TileFiller filler(window, patches, layout, firstRow, scratch.pointers.mine(),
                         scratch.spare.mine());
-      for (int row = firstRow; row < endRow; row += kTileRows) {
-        multiplyTile(filler.next(std::min(kTileRows, endRow - row)), block, epilogue, out);
+      for (int row = firstRow; row < endRow;) {
+        const RowTile& tile = filler.next(endRow - row);
+        multiplyTile(tile, block, epilogue, out);
+        row += tile.repeats * kTileRows;
       }
     });
   });

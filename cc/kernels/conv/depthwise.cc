@@ -3,17 +3,29 @@
 // the multiply-adds as the limit rather than the loads. Taps in the padding are skipped.
 #include "kernels/conv/depthwise.h"
 
+#include <span>
+
 namespace lanes {
 namespace {
 
 // With five taps and an input, this many sums fill the registers.
 constexpr int kStripPixels = 8;
 
-struct Strip {
-  // The first input row under the window, and the row of taps on it.
+// The strips of this many rows are computed in one call. That shares its set-up, and most of their
+// input while it is in the first-level cache.
+constexpr int kStackRows = 4;
+
+struct OutputRow {
+  // The first input row under the window, the row of taps on it, and how many such there are.
   const float* input;
   const float* filter;
-  int rows;
+  int tapRows;
+  int offset;
+};
+
+// The same pixels of each of `rows`.
+struct Strip {
+  std::span<const OutputRow> rows;
   int rowStride;
   // The input column under the first pixel's first tap.
   int origin;
@@ -70,19 +82,23 @@ LANES_INLINE void forEachChannelVector(const Strip strip, const Window& window,
                                        const Epilogue& epilogue, float* out, AddRow addRow) {
   const int channels = window.inChannels;
   const int filterStride = window.width.taps * channels;
-  for (int channel = 0; channel < channels; channel += kLanes) {
-    typename Form::Sums sums;
-    LANES_UNROLL
-    for (auto& sum : sums) sum[0] = load(epilogue.bias + channel);
-    const float* input = strip.input + channel;
-    const float* filter = strip.filter + channel;
-    for (int row = strip.rows; row > 0; --row, input += strip.rowStride, filter += filterStride) {
-      addRow(sums, input, filter);
+  for (const OutputRow row : strip.rows) {
+    const int offset = row.offset + strip.outOffset;
+    for (int channel = 0; channel < channels; channel += kLanes) {
+      typename Form::Sums sums;
+      LANES_UNROLL
+      for (auto& sum : sums) sum[0] = load(epilogue.bias + channel);
+      const float* input = row.input + channel;
+      const float* filter = row.filter + channel;
+      for (int left = row.tapRows; left > 0;
+           --left, input += strip.rowStride, filter += filterStride) {
+        addRow(sums, input, filter);
+      }
+      epilogue.finish(sums, channel, channels - channel, out, [&](int pixel) {
+        return offset + channel +
+               (Form::kIsFull ? pixel : std::min(pixel, strip.pixels - 1)) * channels;
+      });
     }
-    epilogue.finish(sums, channel, channels - channel, out, [&](int pixel) {
-      return strip.outOffset +
-             (Form::kIsFull ? pixel : std::min(pixel, strip.pixels - 1)) * channels + channel;
-    });
   }
 }
 
@@ -176,30 +192,41 @@ void slideDepthwise(const float* x, const float* filter, const Window& window,
   const StripFunction convolveShort = stripFunctionFor(width, stripPixels);
   const StripFunction convolveLong = stripFunctionFor(width, stripPixels + 1);
   const int inputRow = width.input * channels;
-  const int64_t cycles =
+  const auto outputRow = [&](int row) -> OutputRow {
+    const int y = row % height.output;
+    const auto [firstTap, endTap] = height.tapsInside(y);
+    const int inputY = firstTap < endTap ? height.origin(y) + firstTap * height.dilation : 0;
+    return {.input = x + (row / height.output * height.input + inputY) * inputRow,
+            .filter = filter + firstTap * width.taps * channels,
+            .tapRows = endTap - firstTap,
+            .offset = row * width.output * channels};
+  };
+  const int rows = window.batch * height.output;
+  const int64_t cyclesPerRow =
       int64_t{stripPixels} * divideUp(channels, kLanes) * (window.taps() + 6) / 2;
-  parallelFor(window.batch * height.output * strips, cycles, [&](int begin, int end) {
-    for (int item = begin; item < end;) {
-      const int row = item / strips;
-      const int y = row % height.output;
-      const auto [firstTap, endTap] = height.tapsInside(y);
-      const int inputY = firstTap < endTap ? height.origin(y) + firstTap * height.dilation : 0;
-      Strip strip{.input = x + (row / height.output * height.input + inputY) * inputRow,
-                  .filter = filter + firstTap * width.taps * channels,
-                  .rows = endTap - firstTap,
-                  .rowStride = std::min(height.dilation, height.input) * inputRow,
-                  .origin = 0,
-                  .pixels = 0,
-                  .outOffset = 0};
-      for (int index = item % strips; index < strips && item < end; ++index, ++item) {
-        const int pixel = index * stripPixels + std::min(index, longStrips);
-        strip.origin = width.origin(pixel);
-        strip.pixels = index < longStrips ? stripPixels + 1 : stripPixels;
-        strip.outOffset = (row * width.output + pixel) * channels;
-        (index < longStrips ? convolveLong : convolveShort)(strip, window, epilogue, out);
-      }
-    }
-  });
+  // With many channels the set-up does not count, and a stack would be too much for one chunk.
+  const int stackRows = static_cast<int>(std::clamp<int64_t>(16000 / cyclesPerRow, 1, kStackRows));
+  parallelFor(
+      divideUp(rows, stackRows) * strips, stackRows * cyclesPerRow, [&](int begin, int end) {
+        for (int item = begin; item < end;) {
+          const int firstRow = item / strips * stackRows;
+          std::array<OutputRow, kStackRows> stack;
+          const std::span taken(stack.data(), std::min(stackRows, rows - firstRow));
+          for (int row = firstRow; OutputRow& next : taken) next = outputRow(row++);
+          Strip strip{.rows = taken,
+                      .rowStride = std::min(height.dilation, height.input) * inputRow,
+                      .origin = 0,
+                      .pixels = 0,
+                      .outOffset = 0};
+          for (int index = item % strips; index < strips && item < end; ++index, ++item) {
+            const int pixel = index * stripPixels + std::min(index, longStrips);
+            strip.origin = width.origin(pixel);
+            strip.pixels = index < longStrips ? stripPixels + 1 : stripPixels;
+            strip.outOffset = pixel * channels;
+            (index < longStrips ? convolveLong : convolveShort)(strip, window, epilogue, out);
+          }
+        }
+      });
 }
 
 Status depthwise(const float* x, const float* filter, const Window& window,

@@ -1,7 +1,5 @@
 #include "kernels/conv/winograd.h"
 
-#include <atomic>
-
 #include "gemm/blocking.h"
 #include "simd/bulk.h"
 
@@ -115,20 +113,6 @@ void transformOutput(const float* from, int pointStride, const Window& window, C
 int pointStrideFor(int channels) { return kItemPatches * channels + kCacheLine / sizeof(float); }
 
 }  // namespace
-
-bool allFinite(const float* values, int count) {
-  std::atomic<bool> finite = true;
-  parallelForElements(count, 64, [&](int begin, int end) {
-    // Zero times an infinity or NaN is NaN.
-    const auto isSpecial = [](F32x4 value) { return value * F32x4{} != F32x4{}; };
-    I32x4 special{};
-    int i = begin;
-    for (; i + kLanes <= end; i += kLanes) special |= isSpecial(load(values + i));
-    if (i < end) special |= firstLanes(end - i) & isSpecial(load(values + i));
-    if (anyLane(special)) finite = false;
-  });
-  return finite;
-}
 
 void packWinogradFilter(const float* filter, int inChannels, int outChannels, float* packed) {
   const PackedMatrix matrix{packed, inChannels, outChannels};

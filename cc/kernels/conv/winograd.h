@@ -9,8 +9,6 @@
 
 namespace lanes {
 
-bool allFinite(const float* values, int count);
-
 // Writes 16 packed matrices of inChannels x outChannels, for more than two outChannels.
 void packWinogradFilter(const float* filter, int inChannels, int outChannels, float* packed);
 

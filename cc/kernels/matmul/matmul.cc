@@ -1,6 +1,7 @@
 #include "kernels/matmul/matmul.h"
 
 #include "gemm/blocking.h"
+#include "gemm/finite.h"
 
 namespace lanes {
 namespace {
@@ -15,8 +16,10 @@ void multiplyParts(const float* a, float* packedB, const ProductSize& size,
                    const LoopNest<2>& loops, int partDepth, int parts, const Epilogue& epilogue,
                    float* out) {
   const auto [rows, depth, columns] = size;
-  const Tiling tiling(rows, partDepth, columns);
   const int batches = loops.count();
+  const bool skipsZeros = parts * batches == 1 && repaysSkipping(a, rows, depth, columns) &&
+                          notedAllFinite(packedB, depth * packedWidth(columns));
+  const Tiling tiling(rows, partDepth, columns, skipsZeros);
   const int items = tiling.items();
   parallelFor(parts * batches * items, tiling.cyclesPerItem(), [&](int begin, int end) {
     int product = begin / items;
@@ -53,6 +56,7 @@ void packMatrices(const float* b, int count, int depth, int columns, bool transp
                {packed + i * depth * packedWidth(columns), depth, columns}, 0);
     }
   });
+  clearFinitenessNote(packed, count * depth * packedWidth(columns));
 }
 
 Status matMul(const float* a, float* packedB, const ProductSize& size, Ints batches,

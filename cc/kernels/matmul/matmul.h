@@ -18,6 +18,7 @@ struct ProductSize {
 // in the left and the right operand, counted in matrices.
 LoopNest<2> batchLoops(Ints batches);
 
+// Takes count x depth x packedWidth(columns) floats, and one for the note of gemm/finite.h.
 void packMatrices(const float* b, int count, int depth, int columns, bool transposed,
                   float* packed);
 

@@ -4,7 +4,7 @@ import { refuse } from '../../backend/errors';
 import type { Follower } from '../../backend/fusion/epilogue';
 import type { Product } from '../../backend/fusion/product';
 import { ints, native } from '../../backend/native';
-import { matrixPacking, withPacked, type Packing } from '../../backend/packed';
+import { Layout, matrixPacking, withPacked, type Packing } from '../../backend/packed';
 import { expectShape, reshaped, sizeOf, type Value } from '../../backend/value';
 import { applyFollowers, computeProduct } from '../matmul/fused';
 import { matrixProduct } from '../matmul/matmul';
@@ -23,15 +23,17 @@ import { suitsWinograd, winogradPacking } from './winograd';
 const axesOf = ({ depth, height, width }: Window): WindowAxis[] => [depth, height, width];
 const tapsOf = ({ depth, height, width }: Window): number => depth.taps * height.taps * width.taps;
 
+const isPointwise = ({ input, output, taps, stride, padBefore }: WindowAxis): boolean =>
+  taps === 1 && padBefore === 0 && output === input && (stride === 1 || input === 1);
+const coversInput = ({ input, output, taps, dilation, padBefore }: WindowAxis): boolean =>
+  taps === input && padBefore === 0 && output === 1 && dilation === 1;
+
 /** The rows of the matrix product that a convolution is, if its patches tile the input; or null. */
-function rowsAsMatrix(window: Window): number | null {
-  const axes = axesOf(window);
-  const isPointwise = ({ input, output, taps, stride, padBefore }: WindowAxis): boolean =>
-    taps === 1 && padBefore === 0 && output === input && (stride === 1 || input === 1);
-  const coversInput = ({ input, output, taps, dilation, padBefore }: WindowAxis): boolean =>
-    taps === input && padBefore === 0 && output === 1 && dilation === 1;
-  if (axes.every(isPointwise)) return axes.reduce((rows, { input }) => rows * input, window.batch);
-  return axes.every(coversInput) ? window.batch : null;
+function rowsAsMatrix({ batch, depth, height, width }: Window): number | null {
+  if (isPointwise(width) && isPointwise(height) && isPointwise(depth)) {
+    return batch * depth.input * height.input * width.input;
+  }
+  return coversInput(width) && coversInput(height) && coversInput(depth) ? batch : null;
 }
 
 function convProduct(x: Value, filter: Value, window: Window): Product {
@@ -101,7 +103,7 @@ function transposedProduct(dy: Value, filter: Value, window: Window): Product {
     padBefore,
   ]);
   const packing: Packing = {
-    key: `${depth}x${channels} ${phases.join()}`,
+    key: [Layout.phases, depth, channels, ...phases.flat()],
     floats: depth * native.packedWidth(channels),
     pack: (from, to) => native.packTransposedFilter(from, ints(fields), to),
   };

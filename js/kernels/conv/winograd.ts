@@ -1,6 +1,6 @@
 /** When a convolution takes the path of cc/kernels/conv/winograd.h. */
 import { native } from '../../backend/native';
-import type { Packing } from '../../backend/packed';
+import { Layout, type Packing } from '../../backend/packed';
 import type { Window, WindowAxis } from '../window';
 
 // Below either of these, the transforms measured as dear as the multiplications that they save.
@@ -19,7 +19,7 @@ export function suitsWinograd({ inChannels, outChannels, depth, height, width }:
 
 export function winogradPacking({ inChannels, outChannels }: Window): Packing {
   return {
-    key: `winograd ${inChannels}x${outChannels}`,
+    key: [Layout.winograd, inChannels, outChannels],
     floats: 16 * inChannels * native.packedWidth(outChannels),
     pack: (from, to) => native.packWinogradFilter(from, inChannels, outChannels, to),
   };
