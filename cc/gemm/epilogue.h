@@ -10,7 +10,9 @@
 
 namespace lanes {
 
-enum class Activation : int32_t { kNone, kClamp, kSlope };  // NOLINT(performance-enum-size)
+// kHardSwish is x * clamp(x + 3, 0, 6) * lowest.
+// NOLINTNEXTLINE(performance-enum-size)
+enum class Activation : int32_t { kNone, kClamp, kSlope, kHardSwish };
 
 // The record that js/backend/fusion/epilogue.ts writes.
 struct EpilogueSpec {
@@ -76,6 +78,13 @@ struct Epilogue {
     } else if (activation == Activation::kSlope) {
       update([&](F32x4 sum, int, int lane) {
         return select(sum < F32x4{}, sum * load(slope + channel + lane), sum);
+      });
+    } else if (activation == Activation::kHardSwish) {
+      const F32x4 factor = splat(lowest);
+      const F32x4 three = splat(3.0F);
+      const F32x4 six = three + three;
+      update([&](F32x4 sum, int, int) {
+        return sum * (atMost(atLeast(sum + three, F32x4{}), six) * factor);
       });
     }
     if (lastLanes >= kLanes) [[likely]] {

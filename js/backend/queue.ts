@@ -88,7 +88,8 @@ function attempt(job: Job, failures: Map<Storage, unknown>): unknown {
  */
 export function flush(needed?: readonly Storage[]): void {
   for (const job of jobs) if (isPending(job)) fuse(job);
-  const batch = jobs;
+  // Drops the fused jobs while they are in the cache; the kernels will soon have filled it.
+  const batch = jobs.filter(isPending);
   jobs = [];
   outputBytes = heldBytes = 0;
   const failures = new Map<Storage, unknown>();

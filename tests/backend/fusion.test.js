@@ -1,7 +1,7 @@
 import '@tensorflow/tfjs-layers'; // Registers the gradients.
 import fc from 'fast-check';
 import { afterEach, describe, expect, test } from 'vitest';
-import { expectResults, expectValues, run, tf } from '../support/backend.js';
+import { expectResults, expectSameAsCpu, expectValues, run, tf } from '../support/backend.js';
 import { forAll, randomTensor } from '../support/random.js';
 
 afterEach(() => {
@@ -39,6 +39,51 @@ test('batch norm joins a depthwise convolution', async () => {
     tf.relu(tf.batchNorm(tf.depthwiseConv2d(x, filter, 1, 'same'), mean, tf.abs(offset), offset));
   const jobs = await jobsOf([[1, 6, 6, 4], [3, 3, 4, 1], [4], [4]], block);
   expect(jobs.at(-1)).toMatch(/^DepthwiseConv2dNative(\+FusedBatchNorm)+\+Relu$/);
+});
+
+describe('hard swish', () => {
+  const gate = (x, offset = 3) => tf.relu6(tf.add(x, offset));
+  const SHAPES = [
+    [7, 5],
+    [5, 11],
+  ];
+  // The sums reach past both bends, and the bias makes three columns infinite or NaN.
+  const bias = [Infinity, -Infinity, NaN, -6, -4, -3, -1, 0, 2, 3, 6];
+  const after = (activate) => (a, b) => activate(tf.add(tf.matMul(a, b), bias));
+  const expectRight = (program) =>
+    expectSameAsCpu(
+      () => tf.tidy(() => program(...SHAPES.map((shape, i) => randomTensor(shape, i)))),
+      {
+        absolute: 1e-5,
+        relative: 1e-5,
+      },
+    );
+  const lastJobOf = async (program) => (await jobsOf(SHAPES, program)).at(-1);
+
+  test.each([
+    (x) => tf.mul(x, gate(x)),
+    (x) => tf.div(tf.mul(x, gate(x)), 6),
+    (x) => tf.mul(1 / 6, tf.mul(gate(x), x)),
+    (x) => tf.mul(x, tf.mul(tf.relu6(tf.add(3, x)), 0.1666)),
+    (x) => tf.mul(tf.mul(x, 1 / 6), gate(x)),
+  ])('joins the product as %s', async (activate) => {
+    expect(await lastJobOf(after(activate))).toMatch(/^BatchMatMul\+/);
+    expectRight(after(activate));
+  });
+
+  test.each([
+    (x) => tf.mul(x, gate(x, 2)),
+    (x) => tf.mul(x, tf.relu(tf.add(x, 3))),
+    (x) => tf.mul(x, gate(tf.mul(x, 0.5))),
+    (x) => tf.mul(tf.mul(x, x), gate(x)),
+    (x) => tf.mul(tf.mul(x, -0.5), gate(x)),
+    (x) => tf.div(x, gate(x)),
+    (x) => tf.add(x, gate(x)),
+    (x) => tf.mul(x, gate(x, tf.range(3, 14))),
+  ])('is not mistaken for %s', async (activate) => {
+    expect(await lastJobOf(after(activate))).not.toMatch(/BatchMatMul/);
+    expectRight(after(activate));
+  });
 });
 
 describe('pointwise and depthwise convolutions of a large image', () => {
@@ -150,6 +195,7 @@ function operations(side, channels) {
     (x) => tf.leakyRelu(x, 0.3),
     (x) => tf.clipByValue(x, -0.5, 0.25),
     (x) => tf.sigmoid(x),
+    (x) => tf.div(tf.mul(x, tf.relu6(tf.add(x, 3))), 6),
     (x) => tf.mul(x, 0.5),
     (x) => tf.clone(x),
     (x, _, seed) => tf.add(perChannel(seed), x),

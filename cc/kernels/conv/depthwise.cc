@@ -160,6 +160,7 @@ using StripFunction = void (*)(const Strip&, const Window&, const Epilogue&, flo
 // the inner columns, and the spare pixels' share of the epilogue.
 template <int Taps>
 StripFunction stripFunctionFor(int stride, int pixels) {
+  if (stride == 2 && pixels == 8) return convolveStrip<StripForm<Taps, 2, 8, Taps - 1>>;
   if (stride == 2) return convolveStrip<AnyLength<Taps, 2>>;
   if (pixels == 8) return convolveStrip<StripForm<Taps, 1, 8, Taps - 1>>;
   if (pixels == 7) return convolveStrip<StripForm<Taps, 1, 7, Taps - 1>>;

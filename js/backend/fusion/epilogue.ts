@@ -4,7 +4,7 @@ import type { Shape, Value } from '../value';
 import type { ElementwiseOperation } from './operation';
 
 // The enums and the size of `EpilogueSpec` in cc/gemm/epilogue.h.
-const Activation = { none: 0, clamp: 1, slope: 2 };
+export const Activation = { none: 0, clamp: 1, slope: 2, hardSwish: 3 };
 const STEPS: Partial<Record<string, number>> = { Add: 0, Sub: 1, Multiply: 2 };
 const MAX_STEPS = 4;
 
@@ -13,7 +13,7 @@ export interface Epilogue {
   readonly steps: readonly { readonly step: number; readonly operand: Value }[];
   readonly residual: Value | null;
   readonly activation: number;
-  /** The clamp's bounds; without `slope`, `lowest` is the factor of negative values. */
+  /** The clamp's bounds. `lowest` is also hard swish's factor, and the slope if `slope` is null. */
   readonly lowest: number;
   readonly highest: number;
   readonly slope: Value | null;
@@ -34,7 +34,7 @@ export interface Follower extends Pick<ElementwiseOperation, 'name' | 'parameter
   readonly other: Value | undefined;
 }
 
-function withActivation(
+export function withActivation(
   epilogue: Epilogue,
   activation: number,
   lowest = 0,

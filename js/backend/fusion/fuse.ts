@@ -2,11 +2,18 @@
 import type { Job } from '../job';
 import { joinBlock } from './block';
 import { chainElementwise } from './chain';
+import { foldHardSwish } from './hard-swish';
 import { foldIntoEpilogue, foldPadding } from './product';
 import { soleProducer, type Rule } from './rule';
 
 /** In order of preference. */
-const RULES: readonly Rule[] = [foldPadding, foldIntoEpilogue, joinBlock, chainElementwise];
+const RULES: readonly Rule[] = [
+  foldPadding,
+  foldIntoEpilogue,
+  foldHardSwish,
+  joinBlock,
+  chainElementwise,
+];
 
 function absorbOneProducer(job: Job): boolean {
   const { inputs } = job.work;
