@@ -11,10 +11,9 @@ struct Shift {
 
 template <class Multiply>
 LANES_INLINE void forEachRepeat(const RowTile& rows, Multiply multiply) {
-  Shift shift{};
-  for (int remaining = rows.repeats; remaining > 0; --remaining) {
-    [[clang::always_inline]] multiply(shift);
-    shift = {shift.input + rows.inputStep, shift.output + rows.outputStep};
+  // Running sums of the steps would stay in registers, and made Firefox's plain SIMD 8% slower.
+  for (int repeat = 0; repeat < rows.repeats; ++repeat) {
+    [[clang::always_inline]] multiply(Shift{repeat * rows.inputStep, repeat * rows.outputStep});
   }
 }
 
