@@ -51,16 +51,35 @@ function adapt(name: string, kernel: Kernel): KernelFunc {
   };
 }
 
-/** Gives a function that registers `kernels` for a backend, in place of any others of their names. */
-export function registrarOf(kernels: KernelTable): (backendName: string) => void {
-  const names = Object.keys(kernels);
-  const adapted = names.map((name) => adapt(name, kernels[name]));
-  return (backendName) => {
-    for (let i = 0; i < names.length; i++) {
-      const present = getKernel(names[i], backendName);
-      if (present?.kernelFunc === adapted[i]) continue;
-      if (present) unregisterKernel(names[i], backendName);
-      registerKernel({ kernelName: names[i], backendName, kernelFunc: adapted[i] });
+/** Kernels as tfjs calls them. Made once, for all the names of the backend. */
+export class KernelSet {
+  private readonly names: string[] = [];
+  private readonly functions: KernelFunc[] = [];
+
+  constructor(families: readonly KernelTable[]) {
+    for (const family of families) {
+      for (const name in family) {
+        this.names.push(name);
+        this.functions.push(adapt(name, family[name]));
+      }
     }
-  };
+  }
+
+  register(backendName: string): void {
+    const { names, functions } = this;
+    for (let i = 0; i < names.length; i++) {
+      registerKernel({ kernelName: names[i], backendName, kernelFunc: functions[i] });
+    }
+  }
+
+  /** Registers again those that have been replaced. */
+  restore(backendName: string): void {
+    this.names.forEach((kernelName, i) => {
+      const kernelFunc = this.functions[i];
+      const present = getKernel(kernelName, backendName);
+      if (present?.kernelFunc === kernelFunc) return;
+      if (present) unregisterKernel(kernelName, backendName);
+      registerKernel({ kernelName, backendName, kernelFunc });
+    });
+  }
 }

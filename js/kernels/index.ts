@@ -14,19 +14,19 @@ import { sparseKernels } from './sparse';
 import { textKernels } from './text';
 import { viewKernels } from './view';
 
-export const kernels: KernelTable = {
-  ...elementwiseKernels,
-  ...generateKernels,
-  ...convKernels,
-  ...imageKernels,
-  ...matMulKernels,
-  ...movementKernels,
-  ...spectralKernels,
-  ...poolKernels,
-  ...reduceKernels,
-  ...sortKernels,
-  ...scatterKernels,
-  ...sparseKernels,
-  ...textKernels,
-  ...viewKernels,
-};
+export const families: readonly KernelTable[] = [
+  elementwiseKernels,
+  generateKernels,
+  convKernels,
+  imageKernels,
+  matMulKernels,
+  movementKernels,
+  spectralKernels,
+  poolKernels,
+  reduceKernels,
+  sortKernels,
+  scatterKernels,
+  sparseKernels,
+  textKernels,
+  viewKernels,
+];

@@ -1,15 +1,15 @@
 /** Registers the backend as `lanes`, and as `wasm` if that name is free. */
 import { findBackendFactory, registerBackend, type KernelBackend } from '@tensorflow/tfjs-core';
 import { LanesBackend } from '../backend/backend';
-import { registrarOf } from '../backend/register';
-import { kernels } from '../kernels';
+import { KernelSet } from '../backend/register';
+import { families } from '../kernels';
 import { start } from '../loader/start';
 import { registerFlags } from './flags';
 
 /** The old package's: above `cpu`, and equal to `webgl`. Among equals tfjs takes the first. */
 const PRIORITY = 2;
 
-const registerKernels = registrarOf(kernels);
+const kernels = new KernelSet(families);
 
 async function createBackend(): Promise<KernelBackend> {
   await start();
@@ -20,10 +20,11 @@ async function createBackend(): Promise<KernelBackend> {
  * tfjs keeps a name's first factory but a kernel's last registration, so the old package, if
  * imported after this one, has put its kernels under our factory.
  */
-async function createAsWasm(): Promise<KernelBackend> {
-  const backend = await createBackend();
-  registerKernels('wasm');
-  return backend;
+function createAsWasm(): Promise<KernelBackend> {
+  // In this order, so that the binary is on its way meanwhile.
+  const creating = createBackend();
+  kernels.restore('wasm');
+  return creating;
 }
 
 const isFree = (name: string): boolean => findBackendFactory(name) === null;
@@ -35,9 +36,9 @@ export function registerBackends(): void {
   registerFlags(standsInForOld);
   // First, so that tf.ready() picks the name that existing programs check for.
   if (standsInForOld) {
-    registerKernels('wasm');
+    kernels.register('wasm');
     registerBackend('wasm', createAsWasm, PRIORITY);
   }
-  registerKernels('lanes');
+  kernels.register('lanes');
   registerBackend('lanes', createBackend, PRIORITY);
 }
