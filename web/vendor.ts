@@ -51,26 +51,34 @@ const sources = new Map(
   ]),
 );
 
+/** Its start is timed against ours, so Vite itself must serve its files, as it does ours. */
+const isOldBackend = (fileName: string): boolean =>
+  fileName.startsWith('vendor/tfjs-backend-wasm/');
+
 /** @param headers are sent with each file, as Vite sends them with its own. */
 export function vendor(headers: Record<string, string>): Plugin {
-  const serve: Connect.NextHandleFunction = (request, response, next) => {
-    // Vite would compress its own files on the fly, and these not, which would skew the start-up.
-    delete request.headers['accept-encoding'];
-    const source = sources.get((request.url ?? '').slice(1).split('?')[0]);
-    if (!source) return next();
-    const type = CONTENT_TYPES[extname(source)] ?? 'application/octet-stream';
-    response.writeHead(200, { ...headers, 'Content-Type': type });
-    createReadStream(source).pipe(response);
-  };
-  let copiesFiles = true;
+  let isHeadless = false;
+  const isCopied = (fileName: string): boolean => !isHeadless || isOldBackend(fileName);
+  const serve =
+    (isBuilt: boolean): Connect.NextHandleFunction =>
+    (request, response, next) => {
+      // Vite would compress on the fly, which takes longer than the whole download.
+      delete request.headers['accept-encoding'];
+      const fileName = (request.url ?? '').slice(1).split('?')[0];
+      const source = sources.get(fileName);
+      if (!source || (isBuilt && isCopied(fileName))) return next();
+      const type = CONTENT_TYPES[extname(source)] ?? 'application/octet-stream';
+      response.writeHead(200, { ...headers, 'Content-Type': type });
+      createReadStream(source).pipe(response);
+    };
   return {
     name: 'vendor',
-    configResolved: (config) => void (copiesFiles = config.mode !== 'headless'),
-    configureServer: (server) => void server.middlewares.use(serve),
-    configurePreviewServer: (server) => void server.middlewares.use(serve),
+    configResolved: (config) => void (isHeadless = config.mode === 'headless'),
+    configureServer: (server) => void server.middlewares.use(serve(false)),
+    configurePreviewServer: (server) => void server.middlewares.use(serve(true)),
     generateBundle() {
-      if (!copiesFiles) return;
       for (const [fileName, source] of sources) {
+        if (!isCopied(fileName)) continue;
         this.emitFile({ type: 'asset', fileName, source: readFileSync(source) });
       }
     },
