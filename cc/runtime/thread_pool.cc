@@ -12,8 +12,6 @@
 namespace lanes {
 namespace {
 
-// About 5 microseconds: a hundred times the cost of claiming a chunk.
-constexpr int64_t kChunkCycles = 16'000;
 // A share keeps two chunk numbers in one 32-bit word.
 constexpr int kMaxChunks = 0xffff;
 

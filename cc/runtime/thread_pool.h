@@ -10,6 +10,8 @@ namespace lanes {
 
 inline constexpr int kCacheLine = 64;
 inline constexpr int kMaxThreads = 64;
+// About 5 microseconds: a hundred times the cost of claiming a chunk.
+inline constexpr int64_t kChunkCycles = 16'000;
 
 // Starts one more pthread for the pool. Gives the top of its stack, for the worker that runs it;
 // null if it cannot, or in a build without threads.

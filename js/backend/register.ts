@@ -58,7 +58,7 @@ export class KernelSet {
 
   constructor(families: readonly KernelTable[]) {
     for (const family of families) {
-      for (const name in family) {
+      for (const name of Object.keys(family)) {
         this.names.push(name);
         this.functions.push(adapt(name, family[name]));
       }

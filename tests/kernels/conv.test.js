@@ -137,6 +137,30 @@ test('depthwise convolution and its gradients', () => {
   forAll({ ...common, ...sizes, kind: fc.constant('depthwise') }, expectConvolution, 300);
 });
 
+test('rows long enough for compiled strips and for runs of tiles, with any padding', () => {
+  const axis = (longest) =>
+    fc.record({
+      input: upTo(longest),
+      taps: fc.constantFrom(3, 5),
+      stride: upTo(2),
+      dilation: fc.constant(1),
+      before: fc.nat(4),
+      after: fc.nat(4),
+    });
+  forAll(
+    {
+      kind: fc.constantFrom('depthwise', 'depthwise', '2d'),
+      batch: upTo(2),
+      channels: upTo(6),
+      filters: fc.constantFrom(1, 1, 5),
+      axes: fc.tuple(axis(7), axis(50)),
+      pad: fc.constant('explicit'),
+    },
+    expectConvolution,
+    400,
+  );
+});
+
 const square = (input, taps, stride) =>
   [input, input + 3].map((length) => ({ input: length, taps, stride, dilation: 1 }));
 

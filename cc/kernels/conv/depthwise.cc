@@ -206,7 +206,8 @@ void slideDepthwise(const float* x, const float* filter, const Window& window,
   const int64_t cyclesPerRow =
       int64_t{stripPixels} * divideUp(channels, kLanes) * (window.taps() + 6) / 2;
   // With many channels the set-up does not count, and a stack would be too much for one chunk.
-  const int stackRows = static_cast<int>(std::clamp<int64_t>(16000 / cyclesPerRow, 1, kStackRows));
+  const int stackRows =
+      static_cast<int>(std::clamp<int64_t>(kChunkCycles / cyclesPerRow, 1, kStackRows));
   parallelFor(
       divideUp(rows, stackRows) * strips, stackRows * cyclesPerRow, [&](int begin, int end) {
         for (int item = begin; item < end;) {
