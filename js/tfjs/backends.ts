@@ -20,11 +20,10 @@ async function createBackend(): Promise<KernelBackend> {
  * tfjs keeps a name's first factory but a kernel's last registration, so the old package, if
  * imported after this one, has put its kernels under our factory.
  */
-function createAsWasm(): Promise<KernelBackend> {
-  // In this order, so that the binary is on its way meanwhile.
-  const creating = createBackend();
+async function createAsWasm(): Promise<KernelBackend> {
+  const backend = await createBackend();
   kernels.restore('wasm');
-  return creating;
+  return backend;
 }
 
 const isFree = (name: string): boolean => findBackendFactory(name) === null;
