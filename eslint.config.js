@@ -4,8 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
-  // Emscripten's preprocessor reads thread_start.js, which is not plain JavaScript.
-  globalIgnores(['build', 'dist', 'web/dist', 'cc/runtime/thread_start.js']),
+  globalIgnores(['build', 'dist', 'web/dist']),
   js.configs.recommended,
   {
     languageOptions: { globals: { ...globals.browser, ...globals.node } },

@@ -35,7 +35,7 @@ export class RemoteWorker<Api> {
   }
 }
 
-/** A start takes under a second once its files are cached. Each attempt waits a second longer. */
+/** A start takes under a second on loopback. Each attempt waits a second longer. */
 const PATIENCE_SECONDS = [3, 4, 5, 6, 7, 8, 9, 10];
 
 /** While WebDriver BiDi drives Firefox, about one `new Worker` in 20 inside a worker never returns. */
