@@ -37,7 +37,8 @@ if(LANES_VARIANT STREQUAL "sanitized")
   target_link_options(lanes PRIVATE -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker)
 else()
   target_compile_options(lanes PRIVATE -O2 -DNDEBUG)
-  target_link_options(lanes PRIVATE -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB)
+  target_link_options(lanes PRIVATE -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB
+    "--js-library=${CMAKE_SOURCE_DIR}/cc/unshipped-glue.js")
 endif()
 
 target_compile_options(lanes PRIVATE ${features}

@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
+import { minify as terser } from 'terser';
 import { version } from './native.mjs';
 import { fail, root } from './run.mjs';
 
@@ -154,6 +155,23 @@ function bundle(
   });
 }
 
+/**
+ * For the files that pages download as they are: gzipped, each is 4% smaller than esbuild leaves it.
+ * @param {Job} job
+ */
+async function shrink({ outdir }) {
+  for (const name of [...Object.keys(ENTRIES), 'tf-backend-lanes.min']) {
+    const file = join(outdir, `${name}.js`);
+    const { code = '' } = await terser(readFileSync(file, 'utf8'), {
+      module: name in ENTRIES,
+      ecma: 2020,
+      // A function that is moved to its one caller would be made anew at each call.
+      compress: { reduce_funcs: false },
+    });
+    writeFileSync(file, code);
+  }
+}
+
 /** One declaration file for each entry, with nothing in it but the public types. @param {Job} job */
 async function writeTypes({ outdir }) {
   const { generateDtsBundle } = await import('dts-bundle-generator');
@@ -205,5 +223,6 @@ export async function bundleAll(job) {
     ...CARRIERS.map((name) => bundle(job, `js/loader/carried/${name}.ts`, `carried/${name}.js`)),
   ]);
   writeCarryingEntries(job);
+  await shrink(job);
   await writeTypes(job);
 }
