@@ -1,4 +1,5 @@
 #include "bindings/kernel.h"
+#include "kernels/elementwise/add_many.h"
 #include "kernels/elementwise/program.h"
 
 namespace lanes::elementwise {
@@ -18,6 +19,7 @@ EMSCRIPTEN_BINDINGS(elementwise) {
   bind<maxSteps>("maxSteps");
   bind<maxSources>("maxSources");
   bindKernel<runProgram, kCanPause>("runProgram(tensors, code, size, out)");
+  bindKernel<addMany>("addMany(tensors, isFloat, size, out)");
 }
 
 }  // namespace lanes::elementwise

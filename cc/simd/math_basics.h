@@ -142,6 +142,15 @@ LANES_INLINE I32x4 wrapToInt(F64x2 low, F64x2 high) {
   return lowWords(low + constant<kRoundingShift>(), high + constant<kRoundingShift>());
 }
 
+// `x` held within [0, highest], and 0 for NaN.
+LANES_INLINE F64x2 clampOrZero(F64x2 x, F64x2 highest) {
+#ifdef __wasm_simd128__
+  return wasm_f64x2_pmin(wasm_f64x2_pmax(F64x2{}, x), highest);
+#else
+  return x > F64x2{} ? (highest < x ? highest : x) : F64x2{};
+#endif
+}
+
 LANES_INLINE F64x2 truncate(F64x2 x) { return __builtin_elementwise_trunc(x); }
 
 }  // namespace lanes::math

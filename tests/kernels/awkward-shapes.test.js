@@ -17,9 +17,31 @@ async function jobCount(program) {
 test.each(['float32', 'int32'])('addN of many %s tensors', async (dtype) => {
   const sum = (count, shape) => () =>
     tf.addN(Array.from({ length: count }, (_, i) => randomTensor(shape, i, dtype)));
-  for (const shape of [[], [0], [3, 7], [2049]])
+  for (const shape of [[], [0], [3, 7], [64], [2049]])
     expectSameAsCpu(sum(40, shape), { absolute: 1e-5 });
-  expect(await jobCount(sum(300, [64]))).toBeLessThanOrEqual(2);
+  expect(await jobCount(sum(300, [64]))).toBe(1);
+});
+
+test('broadcasts along runs of any length', () => {
+  const drawn = { rows: upTo(40, 2), length: fc.oneof(upTo(530, 240), upTo(1700, 1500)) };
+  forAll(
+    drawn,
+    ({ rows, length }) =>
+      expectSameAsCpu(() =>
+        [[rows, 1], [length], [2, 1, length], [2, 1, 1]].map((shape) =>
+          tf.sub(randomTensor([2, rows, length], 1), randomTensor(shape, 2)),
+        ),
+      ),
+    12,
+  );
+});
+
+test.each([32, 47, 48, 83])('pools of %i channels', (channels) => {
+  expectSameAsCpu(
+    () =>
+      [tf.maxPool, tf.avgPool].map((pool) => pool(randomTensor([2, 7, 9, channels], 1), 3, 2, 1)),
+    { absolute: 1e-6 },
+  );
 });
 
 test('running sums and products of many short lines', () => {
@@ -137,7 +159,7 @@ test('sigmoid is right through the denormals', () => {
   expect(worstError(values, UNARY_REFERENCES.sigmoid, [x]).ulps).toBeLessThanOrEqual(4);
 });
 
-test.each([1, 2, 3, 7, 300, 400])('a few rows of width %i scattered among many', (width) => {
+test.each([1, 2, 3, 7, 256, 300, 400, 700])('a few rows of width %i scattered among many', (width) => {
   expectSameAsCpu(
     () =>
       [1, 2].map((seed) => {

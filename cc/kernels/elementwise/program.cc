@@ -76,6 +76,9 @@ void assignBuffers(Program& program) {
   }
 }
 
+// A call for so many elements costs less than gathering them.
+constexpr int kMinDirectCount = 256;
+
 // How many outputs from `begin` on need neither a buffer nor a gathered source.
 int directCount(const Program& program, int begin) {
   if (program.stepCount > 1) return 0;
@@ -87,17 +90,23 @@ int directCount(const Program& program, int begin) {
 }
 
 void runRange(const Program& program, int begin, int end, uint8_t* out) {
+  alignas(kCacheLine) std::array<uint8_t, kMaxSources * stageBytes(kBlockBytes)> staged;
+  static_assert(kMaxOperands * stageBytes(kSingleStepBlockBytes) <= sizeof staged);
   std::array<Stage, kMaxSources> stages;
   std::array<Buffer, kMaxSteps> buffers;
-  for (int i = 0; i < program.sourceCount; ++i) stages[i].end = 0;
-  const int block = kBlockBytes / program.widestElement;
+  const int blockBytes = program.stepCount > 1 ? kBlockBytes : kSingleStepBlockBytes;
+  for (int i = 0; i < program.sourceCount; ++i) {
+    stages[i] = {.bytes = &staged[i * stageBytes(blockBytes)]};
+  }
+  const int block = blockBytes / program.widestElement;
   const Step& last = program.steps[program.stepCount - 1];
   const int outBytes = last.op->resultBytes;
 
   while (begin < end) {
     // A last, partial group goes through the buffers, which have room for the whole of it.
     const bool partial = end - begin < kGroup;
-    const int most = std::max(block, directCount(program, begin));
+    const int direct = directCount(program, begin);
+    const int most = direct >= kMinDirectCount ? direct : block;
     const int count = partial ? end - begin : std::min(most, end - begin) / kGroup * kGroup;
     uint8_t* const target = out + begin * outBytes;
     for (const Step& step : std::span(program.steps.data(), program.stepCount)) {

@@ -111,7 +111,7 @@ void Source::gather(int begin, int count, uint8_t* to) const {
 }
 
 Stream Source::restage(int begin, int count, int limit, Stage& stage) const {
-  uint8_t* const staged = stage.bytes.data();
+  uint8_t* const staged = stage.bytes;
   const bool repeats = run_.strides[0] == 0;
   const int end = begin + count;
   stage.end = 0;

@@ -10,8 +10,8 @@
 namespace lanes {
 namespace {
 
-// The taps of the output columns in [first, first + count), as offsets into a row.
-struct Columns {
+// The taps of the output's rows or columns in [first, first + count), as offsets.
+struct Taps {
   const Tap* taps;
   int first;
   int count;
@@ -19,21 +19,21 @@ struct Columns {
 
 // How one output image is sampled.
 struct Grid {
-  AxisMap rows;
-  Columns columns;
+  Taps rows;
+  Taps columns;
+  // Enlarging reads each input row several times.
+  bool keepsLines;
 };
 
 // Interpolates between the columns of `top`, and then towards those of `bottom` if kTwoRows.
 template <class T, bool kTwoRows>
-[[gnu::noinline]] void blendRow(const T* top, const T* bottom, float rowWeight, Columns columns,
-                                int channels, float* out) {
+[[gnu::noinline]] void blendRow(const T* top, const T* bottom, float rowWeight, const Tap* taps,
+                                int count, int channels, float* out) {
   const F32x4 down = splat(rowWeight);
   const auto blend = [=](auto across) {
     if constexpr (kTwoRows) return interpolate(across(top), across(bottom), down);
     return across(top);
   };
-  const Tap* taps = columns.taps;
-  int count = columns.count;
   if (channels == 1) {
     for (; count >= kLanes; count -= kLanes, taps += kLanes, out += kLanes) {
       const F32x4 weights = {taps[0].weight, taps[1].weight, taps[2].weight, taps[3].weight};
@@ -109,72 +109,72 @@ struct Resampler {
     return sampling == Sampling::kBilinear && sizes.outWidth * sizes.channels <= kMaxLineLength;
   }
 
-  // Enlarging reads each input row several times.
-  [[nodiscard]] bool keepsLines(const Grid& grid) const {
-    return hasLines() && grid.rows.step() >= 0 && grid.rows.step() <= 1;
-  }
+  [[nodiscard]] int tapsPerGrid() const { return sizes.outHeight + sizes.outWidth; }
 
-  [[nodiscard]] Columns tabulate(const AxisMap& map, Tap* taps) const {
+  [[nodiscard]] Taps tabulate(const AxisMap& map, int end, int stride, Tap* taps) const {
     int first = 0;
-    int end = sizes.outWidth;
     if (crops()) {
       while (first < end && !map.isInside(first)) ++first;
       while (first < end && !map.isInside(end - 1)) --end;
     }
-    const int stride = sampling == Sampling::kBilinear ? sizes.channels : pixelBytes();
-    for (int x = first; x < end; ++x) {
-      const Tap tap = map.tap(x);
-      taps[x] = {.low = tap.low * stride, .high = tap.high * stride, .weight = tap.weight};
-    }
+    map.tabulate(first, end, stride, taps);
     return {.taps = taps + first, .first = first, .count = end - first};
   }
 
+  [[nodiscard, gnu::noinline]] Grid gridOf(const AxisMap& rows, const AxisMap& columns,
+                                           Tap* taps) const {
+    const int stride = sampling == Sampling::kBilinear ? sizes.channels : pixelBytes();
+    return {.rows = tabulate(rows, sizes.outHeight, sizes.width * pixelBytes(), taps),
+            .columns = tabulate(columns, sizes.outWidth, stride, taps + sizes.outHeight),
+            .keepsLines = hasLines() && rows.step() >= 0 && rows.step() < 1};
+  }
+
   template <bool kTwoRows>
-  void blend(const void* top, const void* bottom, float weight, Columns columns, float* to) const {
+  void blend(const void* top, const void* bottom, float weight, Taps columns, float* to) const {
     if (type == PixelType::kInt32) {
       blendRow<int32_t, kTwoRows>(static_cast<const int32_t*>(top),
-                                  static_cast<const int32_t*>(bottom), weight, columns,
+                                  static_cast<const int32_t*>(bottom), weight, columns.taps, columns.count,
                                   sizes.channels, to);
     } else {
       blendRow<float, kTwoRows>(static_cast<const float*>(top), static_cast<const float*>(bottom),
-                                weight, columns, sizes.channels, to);
+                                weight, columns.taps, columns.count, sizes.channels, to);
     }
   }
 
-  void prepareLine(Line& line, const void* row, Columns columns) const {
+  void prepareLine(Line& line, const void* row, Taps columns) const {
     if (line.row != row) blend<false>(row, row, 0, columns, line.values);
     line.row = row;
   }
 
   // Rows [begin, end) of one output image. `lines` has room for two of them.
   void sampleRows(int image, const Grid& grid, int begin, int end, float* lines) const {
-    const Columns columns = grid.columns;
+    const Taps rows = grid.rows;
+    const Taps columns = grid.columns;
     const int bytes = pixelBytes();
+    const bool blends = sampling == Sampling::kBilinear;
     const int rowBytes = sizes.width * bytes;
     const int outRowBytes = sizes.outWidth * bytes;
     const int outRowLength = sizes.outWidth * sizes.channels;
     const int length = columns.count * sizes.channels;
     const uint8_t* pixels = static_cast<const uint8_t*>(images) +
                             (crops() ? imageIndices[image] : image) * sizes.height * rowBytes;
-    const bool keeps = keepsLines(grid);
+    const bool keeps = grid.keepsLines;
     Line upper{.row = nullptr, .values = lines};
     Line lower{.row = nullptr, .values = keeps ? lines + outRowLength : lines};
     const uint8_t* previous = nullptr;
-    for (int y = begin; y < end; ++y) {
-      uint8_t* row = static_cast<uint8_t*>(out) + (image * sizes.outHeight + y) * outRowBytes;
-      if (crops()) {
-        const bool inside = grid.rows.isInside(y);
-        if (!inside || length < outRowLength) {
-          fillElements(reinterpret_cast<float*>(row), outside, outRowLength);
-        }
+    uint8_t* row = static_cast<uint8_t*>(out) + (image * sizes.outHeight + begin) * outRowBytes;
+    for (int y = begin; y < end; ++y, row += outRowBytes) {
+      const bool inside = y >= rows.first && y < rows.first + rows.count;
+      if (!inside || length < outRowLength) {
+        fillElements(reinterpret_cast<float*>(row), outside, outRowLength);
         if (!inside) continue;
       }
       uint8_t* to = row + columns.first * bytes;
       auto* floats = reinterpret_cast<float*>(to);
-      const Tap tap = grid.rows.tap(y);
-      const uint8_t* top = pixels + tap.low * rowBytes;
-      const uint8_t* bottom = pixels + tap.high * rowBytes;
-      if (sampling != Sampling::kBilinear) {
+      const Tap tap = rows.taps[y - rows.first];
+      const uint8_t* top = pixels + tap.low;
+      const uint8_t* bottom = pixels + tap.high;
+      if (!blends) {
         if (std::exchange(previous, top) == top) {
           copyElements(row, row - outRowBytes, outRowBytes);
           continue;
@@ -222,21 +222,20 @@ struct Resampler {
 
 void resize(Scratch& scratch, const void* images, PixelType type, const ImageSizes& sizes,
             Alignment alignment, Sampling sampling, void* out) {
-  auto* const taps = scratch.take<Tap>(sizes.outWidth);
   const Resampler resampler{
       .images = images, .type = type, .sizes = sizes, .sampling = sampling, .out = out};
+  auto* const taps = scratch.take<Tap>(resampler.tapsPerGrid());
   const auto lines = resampler.takeLines(scratch);
   if (scratch.isMeasuring()) return;
-  const Grid grid{.rows = AxisMap::ofResize(sizes.height, sizes.outHeight, alignment, sampling),
-                  .columns = resampler.tabulate(
-                      AxisMap::ofResize(sizes.width, sizes.outWidth, alignment, sampling), taps)};
+  const Grid grid =
+      resampler.gridOf(AxisMap::ofResize(sizes.height, sizes.outHeight, alignment, sampling),
+                       AxisMap::ofResize(sizes.width, sizes.outWidth, alignment, sampling), taps);
   resampler.run(&grid, sizes.batch, lines);
 }
 
 void cropAndResize(Scratch& scratch, const void* images, PixelType type, const ImageSizes& sizes,
                    const float* boxes, const int32_t* imageIndices, int boxCount, Sampling sampling,
                    float outside, float* out) {
-  auto* const taps = scratch.take<Tap>(int64_t{boxCount} * sizes.outWidth);
   auto* const grids = scratch.take<Grid>(boxCount);
   const Resampler resampler{.images = images,
                             .type = type,
@@ -245,16 +244,16 @@ void cropAndResize(Scratch& scratch, const void* images, PixelType type, const I
                             .out = out,
                             .imageIndices = imageIndices,
                             .outside = outside};
+  auto* const taps = scratch.take<Tap>(int64_t{boxCount} * resampler.tapsPerGrid());
   const auto lines = resampler.takeLines(scratch);
   if (scratch.isMeasuring()) return;
-  parallelFor(boxCount, int64_t{12} * sizes.outWidth, [&](int begin, int end) {
+  parallelFor(boxCount, int64_t{6} * resampler.tapsPerGrid(), [&](int begin, int end) {
     for (int box = begin; box < end; ++box) {
       const float* edges = boxes + 4 * box;
-      grids[box] = {
-          .rows = AxisMap::ofCrop(sizes.height, sizes.outHeight, edges[0], edges[2], sampling),
-          .columns = resampler.tabulate(
-              AxisMap::ofCrop(sizes.width, sizes.outWidth, edges[1], edges[3], sampling),
-              taps + box * sizes.outWidth)};
+      grids[box] = resampler.gridOf(
+          AxisMap::ofCrop(sizes.height, sizes.outHeight, edges[0], edges[2], sampling),
+          AxisMap::ofCrop(sizes.width, sizes.outWidth, edges[1], edges[3], sampling),
+          taps + box * resampler.tapsPerGrid());
     }
   });
   resampler.run(grids, boxCount, lines);

@@ -18,10 +18,6 @@ LANES_INLINE void addScaled(float* sums, const float* values, float weight, int 
   for (; i < count; ++i) sums[i] += values[i] * weight;
 }
 
-void tabulate(const AxisMap& map, Tap* taps, int count) {
-  for (int i = 0; i < count; ++i) taps[i] = map.tap(i);
-}
-
 // The share that input pixel `index`, which is one of the tap's two, has in it.
 float shareOf(const Tap& tap, int index) { return index == tap.low ? 1 - tap.weight : tap.weight; }
 
@@ -58,10 +54,10 @@ void resizeGradient(Scratch& scratch, const float* dy, const ImageSizes& sizes, 
   auto* const columns = scratch.take<Tap>(sizes.outWidth);
   const auto sums = scratch.takePerThread<float>(outLength);
   if (scratch.isMeasuring()) return;
-  tabulate(AxisMap::ofResize(sizes.height, sizes.outHeight, alignment, sampling), rows,
-           sizes.outHeight);
-  tabulate(AxisMap::ofResize(sizes.width, sizes.outWidth, alignment, sampling), columns,
-           sizes.outWidth);
+  AxisMap::ofResize(sizes.height, sizes.outHeight, alignment, sampling)
+      .tabulate(0, sizes.outHeight, 1, rows);
+  AxisMap::ofResize(sizes.width, sizes.outWidth, alignment, sampling)
+      .tabulate(0, sizes.outWidth, 1, columns);
   const int64_t cycles = int64_t{outLength} * (2 + sizes.outHeight / sizes.height) + length / 4;
   parallelFor(sizes.batch * sizes.height, cycles, [&](int begin, int end) {
     for (int row = begin; row < end; ++row) {

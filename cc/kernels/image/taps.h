@@ -56,27 +56,22 @@ struct AxisMap {
 
   [[nodiscard]] double step() const { return (last - first) * scale / span; }
 
-  [[nodiscard]] double coordinate(int index) const {
-    return (first * (span - index) + last * index + offset) * scale / span;
+  // Of a double, or of a vector of them.
+  template <class Index>
+  [[nodiscard]] Index coordinate(Index index) const {
+    const double length = span;
+    return (first * (length - index) + last * index + offset) * static_cast<double>(scale) / length;
   }
 
   // False for a NaN coordinate too.
   [[nodiscard]] bool isInside(int index) const {
-    const double at = coordinate(index);
+    const double at = coordinate<double>(index);
     return at >= 0 && at <= inputLength - 1;
   }
 
-  // Within the input, whatever the coordinate.
-  [[nodiscard]] Tap tap(int index) const {
-    const double wanted = coordinate(index);
-    const double at = wanted > 0 ? std::min<double>(wanted, inputLength - 1) : 0;
-    int low = static_cast<int>(at);
-    if (sampling == Sampling::kNearest && at - low >= 0.5) ++low;
-    const double weight = sampling == Sampling::kBilinear ? at - low : 0;
-    return {.low = low,
-            .high = low + static_cast<int>(weight > 0),
-            .weight = static_cast<float>(weight)};
-  }
+  // Fills taps[begin] to taps[end - 1], with pixels that lie `stride` apart. They are within the
+  // input, whatever the coordinate.
+  void tabulate(int begin, int end, int stride, Tap* taps) const;
 };
 
 }  // namespace lanes

@@ -79,12 +79,12 @@ void reduceAs(const void* data, const int32_t* members, const int32_t* starts, S
       const int count = starts[segment + 1] - starts[segment];
       T* const sums = static_cast<T*>(out) + segment * width + column;
       if (count == 0) {
-        int empty = 1;
-        if (strips == 1) {
-          while (item + 1 < end && starts[item + 2] == starts[segment]) ++item;
-          empty = item + 1 - segment;
-        }
-        zero(sums, empty * columns);
+        // The empty items that follow lie right after it.
+        int last = segment;
+        while ((last + 1) * strips < end && starts[last + 2] == starts[segment]) ++last;
+        item = std::min(end, (last + 1) * strips) - 1;
+        const int lastEnd = std::min(width, (item % strips + 1) * kStripColumns);
+        zero(sums, (last - segment) * width + lastEnd - column);
         continue;
       }
       sumStrip(static_cast<const T*>(data) + column, width, Ints(members + starts[segment], count),

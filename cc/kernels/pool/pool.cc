@@ -1,5 +1,7 @@
 #include "kernels/pool/pool.h"
 
+#include <utility>
+
 #include "kernels/pool/slide.h"
 #include "kernels/reduce/combiners.h"
 #include "simd/wide.h"
@@ -132,6 +134,11 @@ struct ArgMaximum {
   }
 };
 
+// These also take eight vectors at once, which halves the reading of the taps.
+template <class Pooler>
+constexpr bool kIsCommon =
+    kHasSimd && (std::is_same_v<Pooler, Maximum<float, false>> || std::is_same_v<Pooler, Mean>);
+
 template <class Pooler>
 void poolRun(const void* context, const Run& run) {
   using Input = typename Pooler::Input;
@@ -155,15 +162,20 @@ void poolRun(const void* context, const Run& run) {
   const int source = run.source;
   Result* const out = static_cast<Result*>(operands.out) + run.target;
 
-  const int wide = channels & -(4 * kLanes);
-  for (int pixel = 0; wide > 0 && pixel < pixels; ++pixel) {
-    for (int c = 0; c < wide; c += 4 * kLanes) {
-      Vector<Result> results[4];
-      pooler.pool({x, filter, source + pixel * step + c, c, kLanes, kLanes}, taps, tapsEnd,
-                  results);
-      storeAdjacent(out + pixel * outStep + c, results);
+  int wide = 0;
+  const auto poolChannels = [&]<int Vectors>() __attribute__((always_inline)) {
+    const int first = std::exchange(wide, channels & -(Vectors * kLanes));
+    for (int pixel = 0; wide > first && pixel < pixels; ++pixel) {
+      for (int c = first; c < wide; c += Vectors * kLanes) {
+        Vector<Result> results[Vectors];
+        pooler.pool({x, filter, source + pixel * step + c, c, kLanes, kLanes}, taps, tapsEnd,
+                    results);
+        storeAdjacent(out + pixel * outStep + c, results);
+      }
     }
-  }
+  };
+  if constexpr (kIsCommon<Pooler>) poolChannels.template operator()<8>();
+  poolChannels.template operator()<4>();
   for (int c = wide; c < channels; c += kLanes) {
     int pixel = 0;
     for (; pixel <= pixels - 4; pixel += 4) {

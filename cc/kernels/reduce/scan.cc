@@ -39,7 +39,12 @@ LANES_INLINE void scanLines(const T* x, int xStep, Strip strip, T* out, int outS
   forEachLine([](Total& total, const T*, T*) { total = Op::kIdentity; });
   const int stop = strip.length * strip.step;
   if (strip.output == Output::kTotal) {
-    for (int i = 0; i != stop; i += strip.step) {
+    int i = 0;
+    if (Lines > 1 && stop != 0) {
+      forEachLine([](Total& total, const T* from, T*) { total = *from; });
+      i = strip.step;
+    }
+    for (; i != stop; i += strip.step) {
       forEachLine(
           [i](Total& total, const T* from, T*) { total = Op::combine(total, Total{from[i]}); });
     }

@@ -24,6 +24,21 @@ export function select(graph: Builder, condition: Value, t: Value, e: Value): Va
   ]);
 }
 
+/** Adding a tensor of this size takes as long as making a node for it. */
+const MOST_SMALL_ELEMENTS = 2048;
+
+export function addAll(graph: Builder, inputs: readonly Value[]): Value {
+  const { shape, size, dtype } = inputs[0] ?? refuse('there must be at least one tensor');
+  let isManySmall = inputs.length > graph.operators.maxSteps && size <= MOST_SMALL_ELEMENTS;
+  for (const x of inputs) {
+    expectShape(x, 'every tensor', shape);
+    if (x.dtype !== dtype) isManySmall = false;
+  }
+  if (isManySmall && (dtype === 'float32' || dtype === 'int32'))
+    return graph.compute('addMany', inputs, [dtype === 'float32', size], shape, dtype);
+  return inputs.reduce((sum, x) => elementwise(graph, 'Add', [sum, x]));
+}
+
 export interface Statistics {
   mean: Value;
   variance: Value;

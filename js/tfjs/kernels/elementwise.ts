@@ -6,14 +6,11 @@ import type {
   LeakyReluAttrs,
   StepAttrs,
 } from '@tensorflow/tfjs-core';
-import { refuse } from '../../graph/errors';
 import type { Value } from '../../graph/types';
 import { expectShape } from '../../graph/value';
 import { cast, elementwise } from '../../ops/common/elementwise';
-import { reduce } from '../../ops/common/reduce';
 import { compareStrings, COMPARISONS, type Comparison } from '../../ops/elementwise/compare';
-import { batchNorm, clip, isWhole, select, type Statistics } from '../../ops/elementwise/compound';
-import { stack } from '../../ops/movement/join';
+import { addAll, batchNorm, clip, isWhole, select, type Statistics } from '../../ops/elementwise/compound';
 import type { Inputs, Kernel, KernelTable } from '../kernel';
 
 // A new op is a functor in cc/kernels/elementwise and its name in one of these lists.
@@ -29,9 +26,6 @@ const BINARY = [
   'Add', 'Atan2', 'BitwiseAnd', 'FloorDiv', 'LogicalAnd', 'LogicalOr', 'LogicalXor', 'Maximum',
   'Minimum', 'Mod', 'Multiply', 'Pow', 'RealDiv', 'SquaredDifference', 'Sub',
 ];
-
-/** Copying a tensor of this size into a stack takes as long as making a node to add it. */
-const MOST_STACKED_ELEMENTS = 2048;
 
 function family<Name extends string>(
   names: Name[],
@@ -69,15 +63,7 @@ export const elementwiseKernels: KernelTable = {
   ClipByValue: (graph, { x }: Inputs<'x'>, { clipValueMin, clipValueMax }: ClipByValueAttrs) =>
     clip(graph, x, clipValueMin, clipValueMax),
 
-  AddN(graph, inputs: Value[]) {
-    if (inputs.length === 0) refuse('there must be at least one tensor');
-    for (const x of inputs) expectShape(x, 'every tensor', inputs[0].shape);
-    const [{ size, dtype }] = inputs;
-    const isManySmall = inputs.length > graph.operators.maxSteps && size <= MOST_STACKED_ELEMENTS;
-    if (isManySmall && dtype !== 'complex64' && inputs.every((x) => x.dtype === dtype))
-      return reduce(graph, 'Sum', stack(graph, inputs, 0), [0]);
-    return inputs.reduce((sum, x) => elementwise(graph, 'Add', [sum, x]));
-  },
+  AddN: (graph, inputs: Value[]) => addAll(graph, inputs),
 
   Cast: (graph, { x }: Inputs<'x'>, { dtype }: CastAttrs) => cast(graph, x, dtype),
   Select: (graph, { condition, t, e }: Inputs<'condition' | 't' | 'e'>) =>
