@@ -60,6 +60,9 @@ export function textAt(bytes: Uint8Array, address: number, stop = 0): string {
   return text;
 }
 
+/** Engines keep one copy of a key, which they look up and compare without reading its letters. */
+const interned = (text: string): string => Object.keys({ [text]: 0 })[0];
+
 export class Bindings {
   private readonly registered: Registered[] = [];
   private readonly byName = new Map<string, Registered>();
@@ -174,7 +177,7 @@ export class Bindings {
         kind: 'record',
         words: fields.reduce((sum, [, , , bytes]) => sum + bytes / 4, 0),
         fields: fields.map(([name, type, offset]) => ({
-          name: this.text(name),
+          name: interned(this.text(name)),
           word: offset / 4,
           type: this.type(type),
         })),
@@ -186,6 +189,7 @@ export class Bindings {
       const item = text.slice(LIST_OPENING.length, -'[]'.length);
       return { kind: 'list', words: 2, item: item === 'number' ? INT : this.record(item) };
     }
-    return NAMED[text] ?? { kind: 'choice', words: 1, choices: text.slice(1, -1).split("' | '") };
+    const choices = (): string[] => text.slice(1, -1).split("' | '").map(interned);
+    return NAMED[text] ?? { kind: 'choice', words: 1, choices: choices() };
   }
 }

@@ -21,8 +21,9 @@ const isTensor = (given: unknown): given is TensorInfo =>
   (given as Partial<TensorInfo> | null | undefined)?.dataId !== undefined;
 
 export function inputList(backend: LanesBackend, name: string, given: unknown): Value[] {
-  if (!Array.isArray(given) || !given.every(isTensor)) refuse(`${name} must be a list of tensors`);
-  return given.map((input) => backend.valueFor(input));
+  const refuseList = (): never => refuse(`${name} must be a list of tensors`);
+  const list: unknown[] = Array.isArray(given) ? given : refuseList();
+  return list.map((input) => (isTensor(input) ? backend.valueFor(input) : refuseList()));
 }
 
 /**
