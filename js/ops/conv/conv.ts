@@ -46,6 +46,7 @@ function asMatrices(
 
 /** Leaves out the taps that only ever lie on padding, as far as the rest is a view of the filter. */
 function trimmed(filter: Value, window: Window): [Value, Window] {
+  if (tapsOf(window) === 1) return [filter, window];
   let floatsPerTap = filter.size;
   for (const name of ['depth', 'height', 'width'] as const) {
     const { input, output, taps, stride, dilation, padBefore } = window[name];
