@@ -28,6 +28,7 @@ if(LANES_VARIANT MATCHES "^relaxed")
 endif()
 if(LANES_VARIANT MATCHES "threads$")
   list(APPEND features -pthread)
+  target_link_options(lanes PRIVATE "--js-library=${CMAKE_SOURCE_DIR}/cc/unshipped-glue.js")
 endif()
 if(LANES_VARIANT STREQUAL "sanitized")
   list(APPEND features -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -37,8 +38,7 @@ if(LANES_VARIANT STREQUAL "sanitized")
   target_link_options(lanes PRIVATE -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker)
 else()
   target_compile_options(lanes PRIVATE -O2 -DNDEBUG)
-  target_link_options(lanes PRIVATE -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB
-    "--js-library=${CMAKE_SOURCE_DIR}/cc/unshipped-glue.js")
+  target_link_options(lanes PRIVATE -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB)
 endif()
 
 target_compile_options(lanes PRIVATE ${features}
