@@ -3,11 +3,13 @@
 #include "bindings/records.h"
 #include "kernels/conv/bottleneck.h"
 #include "kernels/conv/depthwise.h"
+#include "kernels/conv/long_filter.h"
 #include "kernels/conv/winograd.h"
 
 namespace lanes {
 
 LANES_RECORD(WinogradFilter, plain, packed, side);
+LANES_RECORD(LongFilter, plain, packed, isDown);
 LANES_RECORD(PointwiseStage, packedWeights, channels, epilogue);
 
 EMSCRIPTEN_BINDINGS(conv) {
@@ -21,8 +23,11 @@ EMSCRIPTEN_BINDINGS(conv) {
       "packWinogradFilter(filter, taps, side, inChannels, outChannels, packed)");
   bindKernel<convolveWinograd, kCanPause>(
       "convolveWinograd(x, filter, window, epilogue, pixelStride, out)");
+  bindKernel<packLongFilter>("packLongFilter(filter, window, isDown, packed)");
+  bindKernel<convolveLong, kCanPause>(
+      "convolveLong(x, filter, window, epilogue, pixelStride, out)");
   bindKernel<convolveBottleneck, kCanPause>(
-      "convolveBottleneck(x, filter, before, window, epilogue, after, out)");
+      "convolveBottleneck(x, filter, before, window, epilogue, after, pixelStride, out)");
   bindKernel<depthwise, kCanPause>("depthwise(x, filter, window, epilogue, out)");
   bindKernel<depthwiseInputGradient, kCanPause>("depthwiseInputGradient(dy, filter, window, dx)");
   bindKernel<depthwiseFilterGradient, kCanPause>("depthwiseFilterGradient(x, dy, window, out)");

@@ -12,9 +12,10 @@ LANES_RECORD(MatrixProduct, rows, depth, columns, transposeA, transposeB, batche
 EMSCRIPTEN_BINDINGS(matmul) {
   bind<packedWidth>("packedWidth(columns)");
   bindKernel<packMatrices>("packMatrices(b, count, depth, columns, transposed, packed)");
-  bindKernel<matMul, kCanPause>("matMul(a, b, isPacked, product, epilogue, out)");
+  bindKernel<matMul, kCanPause>("matMul(a, b, isPacked, product, epilogue, rowStride, out)");
   bindKernel<packWeights>("packWeights(b, depth, columns, packed)");
-  bindKernel<multiplyWeights, kCanPause>("multiplyWeights(a, packed, product, epilogue, out)");
+  bindKernel<multiplyWeights, kCanPause>(
+      "multiplyWeights(a, packed, product, epilogue, rowStride, out)");
   bindKernel<multiplySmall, kCanPause>("multiplySmall(a, b, product, epilogue, out)");
   bindKernel<rowTimesMatrix, kCanPause>("rowTimesMatrix(a, b, product, epilogue, out)");
   bindKernel<matMulInt32, kCanPause>("matMulInt32(a, b, product, out)");

@@ -27,11 +27,11 @@ Tiling::Tiling(int rows, int depth, int columns, bool skipsZeros)
 
 void multiplyRows(const LeftRows& a, const ColumnBlock& block, bool skipsZeros,
                   const Epilogue& epilogue, float* out) {
-  const auto [data, stride, depth, firstRow, endRow, offset] = a;
+  const auto [data, stride, depth, firstRow, endRow, offsets] = a;
   const int columns = block.packed.columns;
   std::array<const float*, kTileRows> rows;
-  RowTile tile{rows.data(),        depth > 0 ? 1 : 0,  depth, {}, 1,
-               kTileRows * stride, kTileRows * columns};
+  RowTile tile{rows.data(),        depth > 0 ? 1 : 0,         depth, {}, 1,
+               kTileRows * stride, kTileRows * offsets.stride};
   // A pair also takes the one or two rows that tiles leave over, in half a tile's time.
   const int leftOver = suitsPairs(depth, columns) ? kPairRows : 0;
   const int endOfTiles = skipsZeros ? firstRow : endRow - leftOver;
@@ -42,7 +42,7 @@ void multiplyRows(const LeftRows& a, const ColumnBlock& block, bool skipsZeros,
     for (int r = 0; r < kTileRows; ++r) {
       const int row = std::min(first + r, endRow - 1);
       rows[r] = data + row * stride;
-      tile.offsets[r] = offset + row * columns;
+      tile.offsets[r] = offsets.of(row);
     }
     multiplyTile(tile, block, epilogue, out);
   }
@@ -50,17 +50,17 @@ void multiplyRows(const LeftRows& a, const ColumnBlock& block, bool skipsZeros,
     const int second = std::min(first + 1, endRow - 1);
     const RowPair pair{{data + first * stride, data + second * stride},
                        depth,
-                       {offset + first * columns, offset + second * columns}};
+                       {offsets.of(first), offsets.of(second)}};
     multiplyPair(pair, block, skipsZeros, epilogue, out);
   }
 }
 
 void multiplyMatrix(const float* a, int rows, const PackedMatrix& b, bool skipsZeros,
-                    const Epilogue& epilogue, float* out, int outOffset) {
+                    const Epilogue& epilogue, float* out, RowOffsets offsets) {
   const Tiling tiling(rows, b.depth, b.columns, skipsZeros);
   tiling.forEachBlock(0, tiling.items(),
                       [&](int firstRow, int endRow, int firstColumn, int endColumn) {
-                        multiplyRows({a, b.depth, b.depth, firstRow, endRow, outOffset},
+                        multiplyRows({a, b.depth, b.depth, firstRow, endRow, offsets},
                                      {b, 0, firstColumn, endColumn}, skipsZeros, epilogue, out);
                       });
 }

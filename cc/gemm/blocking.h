@@ -69,22 +69,21 @@ class RightOperand {
   std::array<int, kMaxThreads> held_;
 };
 
-// The rows [begin, end) of a left operand, each of `depth` elements. The output is row-major, with
-// row 0 at `outOffset`.
+// The rows [begin, end) of a left operand, each of `depth` elements.
 struct LeftRows {
   const float* data;
   int stride;
   int depth;
   int begin;
   int end;
-  int outOffset;
+  RowOffsets offsets;
 };
 
 // These two run on this thread.
 void multiplyRows(const LeftRows& a, const ColumnBlock& block, bool skipsZeros,
                   const Epilogue& epilogue, float* out);
-// All `rows` of the row-major `a`, into out + outOffset.
+// All `rows` of the row-major `a`.
 void multiplyMatrix(const float* a, int rows, const PackedMatrix& b, bool skipsZeros,
-                    const Epilogue& epilogue, float* out, int outOffset);
+                    const Epilogue& epilogue, float* out, RowOffsets offsets);
 
 }  // namespace lanes

@@ -120,6 +120,14 @@ struct Epilogue {
   }
 };
 
+// Where the rows of a product start, in its output and in the residual.
+struct RowOffsets {
+  int first;
+  int stride;
+
+  [[nodiscard]] int of(int row) const { return first + row * stride; }
+};
+
 // Folds a spec's steps into vectors in the scratch.
 Epilogue prepareEpilogue(Scratch& scratch, const EpilogueSpec& spec, int channels);
 

@@ -143,10 +143,10 @@ constexpr std::array kByVectors = {addLists<4>,  addLists<5>,  addLists<6>,
                                    addLists<7>,  addLists<8>,  addLists<9>,
                                    addLists<10>, addLists<11>, addLists<12>};
 
-// Some rows of the output, from its element `offset` on.
+// Some rows of the output.
 struct Target {
   float* out;
-  int offset;
+  RowOffsets offsets;
   int rows;
   int columns;
 };
@@ -173,7 +173,7 @@ void finishGroup(const Line* sums, int begin, int end, const Epilogue& given, Ta
     std::array<int, kLanes> offsets;
     LANES_UNROLL
     for (int r = 0; r < kLanes; ++r) {
-      offsets[r] = target.offset + std::min(first + r, target.rows - 1) * target.columns;
+      offsets[r] = target.offsets.of(std::min(first + r, target.rows - 1));
     }
     const float* from = sums->values.data() + first;
     int column = begin;
@@ -251,7 +251,7 @@ bool isSparse(const PackedMatrix& matrix) {
 }
 
 void multiplySparse(const float* a, int rows, const PackedMatrix& b, const Epilogue& epilogue,
-                    float* out, int outOffset) {
+                    float* out, RowOffsets offsets) {
   assert(isSparse(b));
   if (rows == 0) return;
   const auto evenly = [](int total, int most, int unit) {
@@ -271,7 +271,7 @@ void multiplySparse(const float* a, int rows, const PackedMatrix& b, const Epilo
           const int column = item % across * blockColumns;
           multiplyBlock(
               a + row * b.depth, b, column, std::min(b.columns, column + blockColumns), epilogue,
-              {out, outOffset + row * b.columns, std::min(blockRows, rows - row), b.columns});
+              {out, {offsets.of(row), offsets.stride}, std::min(blockRows, rows - row), b.columns});
         }
       });
 }

@@ -15,8 +15,8 @@ bool packIfSparse(const float* weights, const PanelBuffer& to);
 // Whether packIfSparse wrote it.
 bool isSparse(const PackedMatrix& matrix);
 
-// All `rows` of the row-major `a`, into out + outOffset.
+// All `rows` of the row-major `a`.
 void multiplySparse(const float* a, int rows, const PackedMatrix& b, const Epilogue& epilogue,
-                    float* out, int outOffset);
+                    float* out, RowOffsets offsets);
 
 }  // namespace lanes

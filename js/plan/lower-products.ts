@@ -4,6 +4,7 @@ import { NO_EPILOGUE } from '../graph/epilogue';
 import { tapsOf, type NodeOf, type Product } from '../graph/operations';
 import type { Value } from '../graph/types';
 import type { Lowering, Recipe } from './command';
+import { longFilterForm, POINTS } from './long-filter';
 import { winogradSide } from './winograd';
 
 /** A sparse product has its vectors along the rows, and computes four of them at the least. */
@@ -82,14 +83,15 @@ export function lowerMatrixProduct(
   const packed = isWeights
     ? to.kept(weightsRecipe(to, inputs[1], depth, columns))
     : to.kept(matrixRecipe(to, inputs[1], depth, columns, matrices, transposeB));
+  const stride = depth <= MAX_UNSPLIT_DEPTH ? pixelStride(attributes, to) : columns;
   if (isWeights && packed) {
     const operands = withInput(inputs, 1, packed);
-    return to.call('multiplyWeights', operands, [product, epilogue], residualOf(epilogue));
+    return to.call('multiplyWeights', operands, [product, epilogue, stride], residualOf(epilogue));
   }
   to.call(
     'matMul',
     withInput(inputs, 1, packed),
-    [packed !== null, product, epilogue],
+    [packed !== null, product, epilogue, stride],
     residualOf(epilogue),
   );
 }
@@ -111,6 +113,25 @@ export function lowerConvolution(
       'convolveWinograd',
       [...inputs, packed],
       [filter, window, epilogue, pixelStride(attributes, to)],
+      residualOf(epilogue),
+    );
+  }
+  const long = longFilterForm(window);
+  if (long !== null) {
+    const { isDown, depth } = long;
+    const { height, width } = window;
+    const { stride } = isDown ? height : width;
+    const packed = to.made({
+      kernel: 'packLongFilter',
+      source,
+      attributes: [window, isDown],
+      key: [Number(isDown), stride, height.taps, width.taps, inChannels, outChannels],
+      bytes: 4 * POINTS * depth * to.native.packedWidth(outChannels),
+    });
+    return to.call(
+      'convolveLong',
+      [...inputs, packed],
+      [{ plain: 1, packed: inputs.length, isDown }, window, epilogue, pixelStride(attributes, to)],
       residualOf(epilogue),
     );
   }
@@ -179,7 +200,13 @@ export function lowerBottleneck(node: NodeOf<'bottleneck'>, to: Lowering): void 
   to.call(
     'convolveBottleneck',
     inputs,
-    [first ?? NO_STAGE, window, middle, last ?? NO_STAGE],
+    [
+      first ?? NO_STAGE,
+      window,
+      middle,
+      last ?? NO_STAGE,
+      last ? pixelStride(node.attributes, to) : channels,
+    ],
     residualOf(epilogue),
   );
 }

@@ -13,15 +13,17 @@ const PATCHES_PER_FETCH = 10;
 /** The larger patch rounds more and has a larger filter, so it must save this share of the work. */
 const MIN_SAVING = 0.15;
 
+/** Whether it is two-dimensional. */
+export const isFlat = ({ depth }: Window): boolean =>
+  depth.input === 1 && depth.output === 1 && depth.taps === 1 && depth.padBefore === 0;
+
 /** The side of a patch of inputs, or null for a direct convolution. */
 export function winogradSide(window: Window): 4 | 6 | null {
-  const { batch, inChannels, outChannels, depth, height, width } = window;
+  const { batch, inChannels, outChannels, height, width } = window;
   const { taps } = width;
   const suits = (axis: WindowAxis): boolean =>
     axis.taps === taps && axis.stride === 1 && axis.dilation === 1 && axis.output >= MIN_OUTPUTS;
-  const isFlat =
-    depth.input === 1 && depth.output === 1 && depth.taps === 1 && depth.padBefore === 0;
-  if ((taps !== 3 && taps !== 5) || !isFlat || !suits(height) || !suits(width)) return null;
+  if ((taps !== 3 && taps !== 5) || !isFlat(window) || !suits(height) || !suits(width)) return null;
 
   const allows = (side: 4 | 6): boolean =>
     side > taps &&

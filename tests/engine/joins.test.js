@@ -1,14 +1,14 @@
-// Convolutions that write straight into a concatenation: js/plan/joins.ts.
+// Products that write straight into a concatenation: js/plan/joins.ts.
 import fc from 'fast-check';
 import { compile, profile } from 'tfjs-backend-lanes';
 import { expect, test } from 'vitest';
-import { expectResults, run, tf, withFlag } from '../support/backend.js';
+import { expectResults, isKeptSparse, run, tf, withFlag } from '../support/backend.js';
 import { forAll, randomTensor } from '../support/random.js';
 
 const SIDE = 14;
 const CHANNELS = 24;
 
-/** Each gives [2, SIDE, SIDE, filters]. The first four can write in place. */
+/** Each gives [2, SIDE, SIDE, filters]. All but the last three can write in place. */
 const PARTS = {
   direct: (x, filters) =>
     tf.relu(tf.conv2d(x, randomTensor([1, 3, CHANNELS, filters], 2), 1, 'same')),
@@ -21,6 +21,17 @@ const PARTS = {
       randomTensor([3, 3, filters, 3], 6),
       [2, SIDE, SIDE, filters],
       2,
+      'same',
+    ),
+  long: (x, filters) => tf.conv2d(x, randomTensor([1, 8, CHANNELS, 60 + filters], 10), 1, 'same'),
+  pointwise: (x, filters) =>
+    tf.relu(tf.conv2d(x, randomTensor([1, 1, CHANNELS, filters], 11), 1, 'same')),
+  batched: (x, filters) => tf.matMul(x, randomTensor([2, SIDE, CHANNELS, filters], 12)),
+  deep: (x, filters) =>
+    tf.conv2d(
+      tf.tile(tf.mul(x, 0.01), [1, 1, 1, 171]),
+      randomTensor([1, 1, 171 * CHANNELS, filters], 13),
+      1,
       'same',
     ),
   residual: (x, filters) => {
@@ -51,12 +62,15 @@ async function copiesIn(program) {
   return jobs.filter(({ name }) => name === 'Concat').length;
 }
 
-test('parts that are all convolutions are not copied', async () => {
+test('parts that are all products are not copied', async () => {
   const parts = [
     ['direct', 5],
     ['winograd', 3],
     ['transposed', 1],
     ['wide', 2],
+    ['long', 1],
+    ['pointwise', 7],
+    ['batched', 9],
     ['direct', 2],
   ];
   expect(await copiesIn(() => join(input(), parts))).toBe(0);
@@ -97,6 +111,28 @@ test('a part that is read elsewhere, or joined along another axis, is copied', a
       2,
     );
   for (const program of [twice, kept, alongWidth]) expect(await copiesIn(program)).toBe(1);
+});
+
+test('pruned weights and bottlenecks write in place', async () => {
+  const channels = 128;
+  const program = () => {
+    const x = randomTensor([1, 67, 65, channels], 1);
+    const weights = randomTensor([1, 1, channels, 42], 2);
+    const pruned = tf.mul(weights, tf.cast(tf.greater(weights, 0.8), 'float32'));
+    // Weights are packed at their second use.
+    for (let use = 0; use < 3; use++) tf.conv2d(x, pruned, 1, 'same').dataSync();
+    expect(isKeptSparse(pruned)).toBe(true);
+    const spread = () => tf.depthwiseConv2d(x, randomTensor([3, 3, channels, 1], 3), 1, 'same');
+    const parts = () => [
+      tf.conv2d(x, pruned, 1, 'same'),
+      tf.conv2d(spread(), pruned, 1, 'same'),
+      tf.conv2d(spread(), randomTensor([1, 1, channels, 11], 4), 1, 'same'),
+    ];
+    return tf.tidy(() => tf.concat(parts(), 3));
+  };
+  expect(await copiesIn(program)).toBe(0);
+  const { jobs } = await profile(() => void run(program));
+  expect(jobs.filter(({ kind }) => kind === 'bottleneck 3x3')).toHaveLength(2);
 });
 
 test('a compiled function writes in place too', async () => {

@@ -159,16 +159,19 @@ test('sigmoid is right through the denormals', () => {
   expect(worstError(values, UNARY_REFERENCES.sigmoid, [x]).ulps).toBeLessThanOrEqual(4);
 });
 
-test.each([1, 2, 3, 7, 256, 300, 400, 700])('a few rows of width %i scattered among many', (width) => {
-  expectSameAsCpu(
-    () =>
-      [1, 2].map((seed) => {
-        const indices = tf.tensor([0, 1999, 700, 701, 700, 3 + seed], [6, 1], 'int32');
-        return tf.scatterND(indices, randomTensor([6, width], seed), [2000, width]);
-      }),
-    { absolute: 1e-6 },
-  );
-});
+test.each([1, 2, 3, 7, 256, 300, 400, 700])(
+  'a few rows of width %i scattered among many',
+  (width) => {
+    expectSameAsCpu(
+      () =>
+        [1, 2].map((seed) => {
+          const indices = tf.tensor([0, 1999, 700, 701, 700, 3 + seed], [6, 1], 'int32');
+          return tf.scatterND(indices, randomTensor([6, width], seed), [2000, width]);
+        }),
+      { absolute: 1e-6 },
+    );
+  },
+);
 
 test('a depthwise multiplier between large pointwise convolutions', () => {
   const convolve = (x, shape) => tf.conv2d(x, randomTensor(shape, 2), 1, 'same');

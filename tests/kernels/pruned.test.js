@@ -5,7 +5,7 @@ import {
   expectResults,
   expectSameAsCpu,
   expectValues,
-  keptFormOf,
+  isKeptSparse,
   run,
   tf,
 } from '../support/backend.js';
@@ -13,16 +13,9 @@ import { forAll, randomTensor, randomValues } from '../support/random.js';
 
 const seed = fc.nat(1e6);
 const between = (min, max) => fc.integer({ min, max });
-const SPARSE_NOTE = 3;
 
 const prunedValues = (size, seed, density) =>
   randomValues(size, seed).map((x) => (Math.abs(x) < density ? x / density : x * 0));
-
-/** By the note of cc/gemm/pack.h, in the last word of what is kept of the weights. */
-function isKeptSparse(weights) {
-  const { address, bytes } = keptFormOf(weights).value.storage;
-  return tf.backend().engine.heap.words[(address + bytes) / 4 - 1] === SPARSE_NOTE;
-}
 
 /** Weights are packed at their second use, so the first result is the dense product's. */
 function expectSparseAsDense(values, shape, multiply, isSparse = true) {

@@ -105,3 +105,11 @@ export function keptFormOf(weights) {
   expect(derived).toHaveLength(1);
   return derived[0];
 }
+
+const SPARSE_NOTE = 3;
+
+/** By the note of cc/gemm/pack.h, in the last word of what is kept of the weights. */
+export function isKeptSparse(weights) {
+  const { address, bytes } = keptFormOf(weights).value.storage;
+  return tf.backend().engine.heap.words[(address + bytes) / 4 - 1] === SPARSE_NOTE;
+}

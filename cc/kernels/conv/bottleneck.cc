@@ -26,14 +26,14 @@ Rows rowsUnder(const WindowAxis& height, int image, int firstOutput, int outputs
 }
 
 void multiplyPixels(const float* x, int pixels, const PackedMatrix& weights, bool maySkipZeros,
-                    const Epilogue& epilogue, float* out, int outOffset) {
+                    const Epilogue& epilogue, float* out, RowOffsets offsets) {
   if (isSparse(weights)) {
-    multiplySparse(x, pixels, weights, epilogue, out, outOffset);
+    multiplySparse(x, pixels, weights, epilogue, out, offsets);
     return;
   }
   multiplyMatrix(x, pixels, weights,
                  maySkipZeros && repaysSkipping(x, pixels, weights.depth, weights.columns),
-                 epilogue, out, outOffset);
+                 epilogue, out, offsets);
 }
 
 // Makes `buffer` hold the rows `wanted` of x times `weights`. It holds `held` now; a thread mostly
@@ -48,14 +48,15 @@ void widenRows(const float* x, int width, const PackedMatrix& weights, const Epi
                  rowFloats);
   }
   multiplyPixels(x + row * width * weights.depth, (wanted.end - row) * width, weights, false,
-                 epilogue, buffer, (row - wanted.begin) * rowFloats);
+                 epilogue, buffer, {(row - wanted.begin) * rowFloats, weights.columns});
 }
 
 }  // namespace
 
 void convolveBottleneck(Scratch& scratch, const float* x, const float* filter,
                         const PointwiseStage& before, const Window& window,
-                        const EpilogueSpec& spec, const PointwiseStage& after, float* out) {
+                        const EpilogueSpec& spec, const PointwiseStage& after, int pixelStride,
+                        float* out) {
   const auto& [batch, channels, outChannels, depth, height, width] = window;
   const bool widens = before.packedWeights != nullptr;
   const bool narrows = after.packedWeights != nullptr;
@@ -104,7 +105,7 @@ void convolveBottleneck(Scratch& scratch, const float* x, const float* filter,
       if (narrows) {
         multiplyPixels(outputs.mine(), rows * width.output,
                        {after.packedWeights, channels, after.channels}, maySkipZeros, last, out,
-                       firstPixel * after.channels);
+                       {firstPixel * pixelStride, pixelStride});
       }
     }
   });

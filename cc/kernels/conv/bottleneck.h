@@ -16,9 +16,10 @@ struct PointwiseStage {
   EpilogueSpec epilogue;
 };
 
-// Only the last stage can have a residual.
+// Only the last stage can have a residual. `pixelStride` is of the output of `after`.
 void convolveBottleneck(Scratch& scratch, const float* x, const float* filter,
                         const PointwiseStage& before, const Window& window,
-                        const EpilogueSpec& spec, const PointwiseStage& after, float* out);
+                        const EpilogueSpec& spec, const PointwiseStage& after, int pixelStride,
+                        float* out);
 
 }  // namespace lanes

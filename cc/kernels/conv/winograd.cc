@@ -1,8 +1,7 @@
 #include "kernels/conv/winograd.h"
 
 #include "gemm/blocking.h"
-#include "gemm/finite.h"
-#include "kernels/conv/winograd_lines.h"
+#include "kernels/conv/winograd_operands.h"
 #include "simd/bulk.h"
 
 namespace lanes {
@@ -13,22 +12,6 @@ constexpr int kMaxSide = SixPoints::kSide;
 // used often enough to come from the last-level cache, and the transforms stay in the second.
 constexpr int kItemPatches = 4 * kTileRows;
 constexpr int kItemColumns = 128;
-
-// The top left output of a patch.
-struct Corner {
-  int image;
-  int y;
-  int x;
-};
-
-// Vectors that lie `stride` floats apart.
-template <class Float>
-struct Strided {
-  Float* first;
-  int stride;
-
-  [[nodiscard]] Float* at(int index) const { return first + index * stride; }
-};
 
 // Transforms the rows of a square whose elements `valueAt(row, column)` gives, and then the
 // columns. Calls take(column, line) for each column of the result.
@@ -86,42 +69,10 @@ void transformInput(const float* const* pixels, int channels, Strided<float> to)
   }
 }
 
-struct Operands {
-  const float* x;
-  const float* filter;
-  const Window& window;
-  const Epilogue& epilogue;
-  int pixelStride;
-  float* out;
-
-  // Null in the padding.
-  [[nodiscard]] const float* inputAt(Corner corner, int down, int right) const {
-    const auto& [batch, depth, columns, flat, height, width] = window;
-    const int row = height.origin(corner.y) + down;
-    const int column = width.origin(corner.x) + right;
-    if (row < 0 || row >= height.input || column < 0 || column >= width.input) return nullptr;
-    return x + ((corner.image * height.input + row) * width.input + column) * depth;
-  }
-};
-
-// One pixel's sums for the vector of channels from `first` on, by the definition.
-[[gnu::noinline]] F32x4 sumDirectly(const Operands& operands, Corner pixel, int first) {
-  const auto& [batch, depth, columns, flat, height, width] = operands.window;
-  F32x4 sum{};
-  for (int tap = 0; tap < height.taps * width.taps; ++tap) {
-    const float* input = operands.inputAt(pixel, tap / width.taps, tap % width.taps);
-    const float* weights = operands.filter + tap * depth * columns + first;
-    for (int k = 0; input != nullptr && k < depth; ++k) {
-      sum = multiplyAdd(splat(input[k]), load(weights + k * columns), sum);
-    }
-  }
-  return sum;
-}
-
 // `from` holds the channels [first, first + count) of a patch's products.
 template <class Points, int Outputs>
-void transformOutput(Strided<const float> from, const Operands& operands, Corner corner, int first,
-                     int count) {
+void transformOutput(Strided<const float> from, const WinogradOperands& operands, Corner corner,
+                     int first, int count) {
   constexpr int kSide = Points::kSide;
   const WindowAxis height = operands.window.height;
   const WindowAxis width = operands.window.width;
@@ -138,20 +89,8 @@ void transformOutput(Strided<const float> from, const Operands& operands, Corner
   for (int c = 0; c < count; c += kLanes) {
     const auto finishColumn = [&](int x, const Line<Outputs>& line) __attribute__((always_inline)) {
       if (corner.x + x >= width.output) return;
-      const F32x4 bias = load(epilogue.bias + first + c);
-      F32x4 sums[Outputs][1];
-      F32x4 total{};
-      LANES_UNROLL
-      for (int y = 0; y < Outputs; ++y) total += sums[y][0] = line[y] + bias;
-      if (anyLane(isNotFinite(total))) [[unlikely]] {
-        LANES_UNROLL
-        for (int y = 0; y < Outputs; ++y) {
-          const Corner pixel{corner.image, corner.y + y, corner.x + x};
-          sums[y][0] = sumDirectly(operands, pixel, first + c) + bias;
-        }
-      }
-      epilogue.finish(sums, first + c, count - c, operands.out,
-                      [&](int y) { return offsets[y] + x * step + c; });
+      finishLine<Outputs>(line, operands, epilogue, {corner.image, corner.y, corner.x + x}, true,
+                          first + c, count - c, [&](int y) { return offsets[y] + x * step + c; });
     };
     transformSquare<kSide>(
         [&](int y, int x) { return load(from.at(y * kSide + x) + c); },
@@ -226,7 +165,7 @@ void convolveWinograd(Scratch& scratch, const float* x, const WinogradFilter& fi
   if (scratch.isMeasuring()) return;
   fillElements(zeros, 0.0F, depth);
 
-  const Operands operands{x, filter.plain, window, epilogue, pixelStride, out};
+  const WinogradOperands operands{x, filter.plain, window, epilogue, pixelStride, out};
   const auto cornerOf = [&](int patch) {
     return Corner{patch / (across * down), patch / across % down * outputs,
                   patch % across * outputs};
@@ -256,7 +195,7 @@ void convolveWinograd(Scratch& scratch, const float* x, const WinogradFilter& fi
       for (int point = 0; point < points; ++point) {
         const float* panels = filter.packed + (point * packedWidth(columns) + firstColumn) * depth;
         multiplyMatrix(inputs.at(point), rows, {panels, depth, paddedWidth}, false, none,
-                       products.at(point), 0);
+                       products.at(point), {0, paddedWidth});
       }
       for (int i = 0; i < rows; ++i) {
         transforms.ofOutput({products.first + i * paddedWidth, productStride}, operands,

@@ -5,7 +5,7 @@
 #include <array>
 #include <numbers>
 
-#include "simd/vector.h"
+#include "simd/math_basics.h"
 
 namespace lanes {
 
@@ -83,6 +83,80 @@ struct SixPoints {
       return {first, oddA + oddB, multiplyAdd(half, evenA, evenB + evenB),
               multiplyAdd(half, oddA, oddB + oddB) + m[5]};
     }
+  }
+};
+
+// Four outputs of four taps, by three points, their negatives and infinity. In a simulation the
+// error of these was half of that of the usual 1/2, 1 and 2, and the least of eleven sets.
+struct SevenPoints {
+  static constexpr int kSide = 7;
+  static constexpr int kTaps = 4;
+  static constexpr int kOutputs = 4;
+  static constexpr std::array<double, 3> kPoints{0.3, 0.9, 1.7};
+
+  // The weight of each tap in the filter at each point.
+  static constexpr auto kOfFilter = [] {
+    std::array<std::array<float, kTaps>, kSide> weights{};
+    for (int index = 0; index < kSide - 1; ++index) {
+      const double point = index % 2 == 0 ? kPoints[index / 2] : -kPoints[index / 2];
+      double term = 1 / (2 * point);
+      for (const double other : kPoints) {
+        if (other != kPoints[index / 2]) term /= point * point - other * other;
+      }
+      for (float& weight : weights[index]) {
+        weight = static_cast<float>(term);
+        term *= point;
+      }
+    }
+    weights.back().back() = 1;
+    return weights;
+  }();
+
+  LANES_INLINE static Line<kSide> ofInput(const Line<kSide>& d) {
+    const auto [a, minusA] = atBothSigns<0>(d);
+    const auto [b, minusB] = atBothSigns<1>(d);
+    const auto [c, minusC] = atBothSigns<2>(d);
+    const F32x4 last = multiplySubtract(power<0, 2>(), atPair<0>(d, 0), atPair<0>(d, 2));
+    return {a, minusA, b, minusB, c, minusC, last};
+  }
+
+  LANES_INLINE static Line<kOutputs> outputs(const Line<kSide>& m) {
+    const Line<3> even{m[0] + m[1], m[2] + m[3], m[4] + m[5]};
+    const Line<3> odd{m[0] - m[1], m[2] - m[3], m[4] - m[5]};
+    return {even[0] + even[1] + even[2], weighed<1>(odd), weighed<2>(even), weighed<3>(odd) + m[6]};
+  }
+
+ private:
+  template <int Pair, int Exponent>
+  LANES_INLINE static F32x4 power() {
+    constexpr double kPoint = kPoints[Pair];
+    return math::constant<static_cast<float>(kPoint * (Exponent > 1 ? kPoint : 1) *
+                                             (Exponent > 2 ? kPoint : 1))>();
+  }
+
+  template <int Exponent>
+  LANES_INLINE static F32x4 weighed(const Line<3>& pairs) {
+    return multiplyAdd(
+        power<2, Exponent>(), pairs[2],
+        multiplyAdd(power<1, Exponent>(), pairs[1], power<0, Exponent>() * pairs[0]));
+  }
+
+  // Every other input from `first` on, times the polynomial whose roots are the other two pairs.
+  template <int Pair>
+  LANES_INLINE static F32x4 atPair(const Line<kSide>& d, int first) {
+    constexpr double kOne = kPoints[(Pair + 1) % 3] * kPoints[(Pair + 1) % 3];
+    constexpr double kOther = kPoints[(Pair + 2) % 3] * kPoints[(Pair + 2) % 3];
+    return multiplyAdd(math::constant<static_cast<float>(kOne * kOther)>(), d[first],
+                       multiplySubtract(math::constant<static_cast<float>(kOne + kOther)>(),
+                                        d[first + 2], d[first + 4]));
+  }
+
+  template <int Pair>
+  LANES_INLINE static Line<2> atBothSigns(const Line<kSide>& d) {
+    const F32x4 even = atPair<Pair>(d, 0);
+    const F32x4 odd = atPair<Pair>(d, 1);
+    return {multiplyAdd(power<Pair, 1>(), even, odd),
+            multiplySubtract(power<Pair, 1>(), even, odd)};
   }
 };
 

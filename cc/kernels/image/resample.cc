@@ -133,8 +133,8 @@ struct Resampler {
   void blend(const void* top, const void* bottom, float weight, Taps columns, float* to) const {
     if (type == PixelType::kInt32) {
       blendRow<int32_t, kTwoRows>(static_cast<const int32_t*>(top),
-                                  static_cast<const int32_t*>(bottom), weight, columns.taps, columns.count,
-                                  sizes.channels, to);
+                                  static_cast<const int32_t*>(bottom), weight, columns.taps,
+                                  columns.count, sizes.channels, to);
     } else {
       blendRow<float, kTwoRows>(static_cast<const float*>(top), static_cast<const float*>(bottom),
                                 weight, columns.taps, columns.count, sizes.channels, to);

@@ -57,7 +57,7 @@ void multiplyLeadingRow(LeftRows a, ColumnBlock block, const Epilogue& epilogue,
     const int taken = panels / divideUp(panels, kPanels);
     ColumnBlock group = block;
     group.end = block.begin += taken * kPanelColumns;
-    multiplyPanels(a.data, a.depth, group, epilogue, out, a.outOffset);
+    multiplyPanels(a.data, a.depth, group, epilogue, out, a.offsets.first);
     panels -= taken;
   }
   if (block.begin < block.end) multiplyRows(a, block, false, epilogue, out);

@@ -60,16 +60,17 @@ class Multiplier {
     if (parts_ > 1) none_ = prepareEpilogue(scratch, {}, product.columns);
   }
 
-  void run(const Epilogue& epilogue, float* out) {
+  void run(const Epilogue& epilogue, int rowStride, float* out) {
+    assert(rowStride == product_.columns || parts_ == 1);
     skipsZeros_ = shouldSkipZeros();
     forEachRange(loops_.count(), slabBatches_, [&](Range batches) {
       forEachRange(product_.rows, slabRows_, [&](Range rows) {
-        const int offset = (batches.first * product_.rows + rows.first) * product_.columns;
+        const int offset = (batches.first * product_.rows + rows.first) * rowStride;
         Epilogue here = epilogue;
         if (here.residual != nullptr) here.residual += offset;
         forEachRange(parts_, slabParts_, [&](Range parts) {
           if (product_.transposeA) transposeLeft({batches, rows, parts});
-          multiply({batches, rows, parts}, parts_ > 1 ? none_ : here,
+          multiply({batches, rows, parts}, parts_ > 1 ? none_ : here, rowStride,
                    parts_ > 1 ? sums_ : out + offset);
         });
         if (parts_ == 1) return;
@@ -122,7 +123,7 @@ class Multiplier {
   }
 
   // `out` takes the slab's rows for each part of the depth, one after the other.
-  void multiply(const Slab& slab, const Epilogue& epilogue, float* out) {
+  void multiply(const Slab& slab, const Epilogue& epilogue, int rowStride, float* out) {
     const auto [batches, rows, parts] = slab;
     const int leading = static_cast<int>(
         isPacked_ && !skipsZeros_ && repaysLeadingRow(rows.count, partDepth_, product_.columns));
@@ -140,13 +141,13 @@ class Multiplier {
                     ? left_ + batch * rows.count * stride
                     : a_ + (matrices.offset(0) * product_.rows + rows.first) * stride;
             const int depth = depthOf({parts.first + part, 1});
-            const int offset =
-                (parts.first * batches.count + index) * rows.count * product_.columns;
+            const RowOffsets offsets{(parts.first * batches.count + index) * rows.count * rowStride,
+                                     rowStride};
             tiling.forEachBlock(
                 std::max(begin - index * items, 0), std::min(end - index * items, items),
                 [&](int firstRow, int endRow, int firstColumn, int endColumn) {
                   const LeftRows tiles{left + part * partDepth_, stride,           depth,
-                                       firstRow + leading,       endRow + leading, offset};
+                                       firstRow + leading,       endRow + leading, offsets};
                   const ColumnBlock block =
                       rightBlock(matrices.offset(1), parts.first + part, firstColumn, endColumn);
                   if (firstRow < leading) multiplyLeadingRow(tiles, block, epilogue, out);
@@ -194,10 +195,10 @@ void packMatrices(const float* b, int count, int depth, int columns, bool transp
 }
 
 void matMul(Scratch& scratch, const float* a, const float* b, bool isPacked,
-            const MatrixProduct& product, const EpilogueSpec& spec, float* out) {
+            const MatrixProduct& product, const EpilogueSpec& spec, int rowStride, float* out) {
   const Epilogue epilogue = prepareEpilogue(scratch, spec, product.columns);
   Multiplier multiplier(scratch, a, b, isPacked, product);
-  if (!scratch.isMeasuring()) multiplier.run(epilogue, out);
+  if (!scratch.isMeasuring()) multiplier.run(epilogue, rowStride, out);
 }
 
 }  // namespace lanes

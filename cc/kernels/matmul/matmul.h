@@ -29,9 +29,11 @@ struct MatrixProduct {
 void packMatrices(const float* b, int count, int depth, int columns, bool transposed,
                   float* packed);
 
-// `isPacked` tells whether `b` is from packMatrices. The result is the same either way.
+// `isPacked` tells whether `b` is from packMatrices. The result is the same either way. The
+// output's rows lie `rowStride` floats apart, which leaves no gaps with a residual or a depth over
+// 4,096.
 void matMul(Scratch& scratch, const float* a, const float* b, bool isPacked,
-            const MatrixProduct& product, const EpilogueSpec& spec, float* out);
+            const MatrixProduct& product, const EpilogueSpec& spec, int rowStride, float* out);
 
 // For many matrices of a few elements each.
 void multiplySmall(Scratch& scratch, const float* a, const float* b, const MatrixProduct& product,

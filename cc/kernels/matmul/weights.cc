@@ -9,13 +9,15 @@ void packWeights(const float* b, int depth, int columns, float* packed) {
 }
 
 void multiplyWeights(Scratch& scratch, const float* a, const float* packed,
-                     const MatrixProduct& product, const EpilogueSpec& spec, float* out) {
+                     const MatrixProduct& product, const EpilogueSpec& spec, int rowStride,
+                     float* out) {
   const PackedMatrix b{packed, product.depth, product.columns};
   if (scratch.isMeasuring() || !isSparse(b)) {
-    matMul(scratch, a, packed, true, product, spec, out);
+    matMul(scratch, a, packed, true, product, spec, rowStride, out);
     return;
   }
-  multiplySparse(a, product.rows, b, prepareEpilogue(scratch, spec, b.columns), out, 0);
+  multiplySparse(a, product.rows, b, prepareEpilogue(scratch, spec, b.columns), out,
+                 {0, rowStride});
 }
 
 }  // namespace lanes

@@ -10,6 +10,7 @@ void packWeights(const float* b, int depth, int columns, float* packed);
 
 // For a product with no batch and no transposed operand.
 void multiplyWeights(Scratch& scratch, const float* a, const float* packed,
-                     const MatrixProduct& product, const EpilogueSpec& spec, float* out);
+                     const MatrixProduct& product, const EpilogueSpec& spec, int rowStride,
+                     float* out);
 
 }  // namespace lanes

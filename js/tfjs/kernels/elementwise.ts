@@ -10,7 +10,14 @@ import type { Value } from '../../graph/types';
 import { expectShape } from '../../graph/value';
 import { cast, elementwise } from '../../ops/common/elementwise';
 import { compareStrings, COMPARISONS, type Comparison } from '../../ops/elementwise/compare';
-import { addAll, batchNorm, clip, isWhole, select, type Statistics } from '../../ops/elementwise/compound';
+import {
+  addAll,
+  batchNorm,
+  clip,
+  isWhole,
+  select,
+  type Statistics,
+} from '../../ops/elementwise/compound';
 import type { Inputs, Kernel, KernelTable } from '../kernel';
 
 // A new op is a functor in cc/kernels/elementwise and its name in one of these lists.

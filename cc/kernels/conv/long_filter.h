@@ -1,0 +1,28 @@
+// Winograd's way along one axis, for a filter of any length and stride: 7 multiplications in the
+// place of 16, for every 4 outputs and 4 taps. Successive groups of taps lie as far apart as
+// successive groups of outputs, so each input is transformed once for all of them. At a stride, the
+// inputs from one output to the next count as the channels of one pixel.
+//
+// The window is two-dimensional and undilated, with more than two output channels.
+#pragma once
+
+#include "gemm/epilogue.h"
+#include "layout/window.h"
+
+namespace lanes {
+
+// Writes 7 packed matrices. `isDown` chooses the height as the axis, and otherwise it is the width.
+void packLongFilter(Scratch& scratch, const float* filter, const Window& window, bool isDown,
+                    float* packed);
+
+// A sum that is not finite is taken again from the plain filter.
+struct LongFilter {
+  const float* plain;
+  const float* packed;
+  Flag isDown;
+};
+
+void convolveLong(Scratch& scratch, const float* x, const LongFilter& filter, const Window& window,
+                  const EpilogueSpec& spec, int pixelStride, float* out);
+
+}  // namespace lanes
