@@ -38,9 +38,10 @@ if(LANES_VARIANT STREQUAL "sanitized")
   target_link_options(lanes PRIVATE -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker)
 else()
   target_compile_options(lanes PRIVATE -O2 -DNDEBUG)
-  # The bindings have no loop over elements, so bytes count for more than speed.
-  file(GLOB bindings CONFIGURE_DEPENDS cc/bindings/*.cc)
-  set_source_files_properties(${bindings} PROPERTIES COMPILE_OPTIONS -Os)
+  # These only hand out work to other files' loops, so bytes count for more than speed.
+  file(GLOB dispatchers CONFIGURE_DEPENDS
+    cc/bindings/*.cc cc/runtime/*.cc cc/kernels/matmul/matmul.cc cc/kernels/conv/bottleneck.cc)
+  set_source_files_properties(${dispatchers} PROPERTIES COMPILE_OPTIONS -Os)
   target_link_options(lanes PRIVATE -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB)
 endif()
 

@@ -165,8 +165,12 @@ async function shrink({ outdir }) {
     const { code = '' } = await terser(readFileSync(file, 'utf8'), {
       module: name in ENTRIES,
       ecma: 2020,
-      // A function that is moved to its one caller would be made anew at each call.
-      compress: { reduce_funcs: false },
+      compress: {
+        // A function that is moved to its one caller would be made anew at each call.
+        reduce_funcs: false,
+        // The methods of js/loader/beside.ts must stay methods.
+        arrows: false,
+      },
     });
     writeFileSync(file, code);
   }
