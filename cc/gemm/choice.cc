@@ -30,8 +30,6 @@ constexpr int64_t kFirstPause = 300'000'000;
 // after a second of work, when all of them have cost under 1%.
 constexpr int kRaces = 16;
 constexpr int kPauseGrowth = 10;
-// A lead of so many races changes the shape, which one interruption then cannot.
-constexpr int kLead = 2;
 // The wide shape leaves more columns to the tail, so a draw is a loss.
 constexpr double kMargin = 1.05;
 
@@ -58,9 +56,10 @@ class Races {
     const bool isLast = wide == 0 || ++done_ == kRaces;
     untilNext_ = isLast ? INT64_MAX : int64_t{laps_} * kLapWork * kPauseGrowth * (done_ + 1);
     if (wide == 0) return;
-    lead_ = std::clamp(lead_ + (wide > plain * kMargin ? 1 : -1), -1, kLead + 1);
-    if (lead_ >= kLead) winner.store(TileShape::kWide, std::memory_order_relaxed);
-    if (lead_ <= 0) winner.store(TileShape::kPlain, std::memory_order_relaxed);
+    bestPlain_ = std::max(bestPlain_, plain);
+    bestWide_ = std::max(bestWide_, wide);
+    const bool isWide = done_ > 1 && bestWide_ > bestPlain_ * kMargin;
+    winner.store(isWide ? TileShape::kWide : TileShape::kPlain, std::memory_order_relaxed);
   }
 
   // Laps for each millisecond, from `now` on, which it moves. Zero if the clock does not tell.
@@ -86,8 +85,9 @@ class Races {
   int64_t untilNext_ = kFirstPause;
   int laps_ = 0;
   int done_ = 0;
-  // The wide shape's wins, less its losses.
-  int lead_ = 0;
+  // Other work on the machine can only slow a heat, so each shape is judged by its best.
+  double bestPlain_ = 0;
+  double bestWide_ = 0;
 };
 
 Races races;
