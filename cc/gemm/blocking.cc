@@ -17,7 +17,7 @@ Tiling::Tiling(int rows, int depth, int columns, bool skipsZeros)
       rowTiles_(divideUp(rows, tileRows_)) {
   const int fitting = kBlockBytes / static_cast<int>(sizeof(float)) / std::max(depth, 1);
   const int widest = std::clamp(fitting, kWideColumns, kMaxBlockColumns);
-  const int even = divideUp(columns, divideUp(columns, widest));
+  const int even = evenPart(columns, widest);
   blockColumns_ = roundUp(even, even < columns ? kWideColumns : kPanelColumns);
   blocks_ = divideUp(columns, blockColumns_);
   const int64_t steps = isNarrow(columns) ? int64_t{depth} * columns / kLanes

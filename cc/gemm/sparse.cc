@@ -255,7 +255,7 @@ void multiplySparse(const float* a, int rows, const PackedMatrix& b, const Epilo
   assert(isSparse(b));
   if (rows == 0) return;
   const auto evenly = [](int total, int most, int unit) {
-    return roundUp(divideUp(total, divideUp(total, most)), unit);
+    return roundUp(evenPart(total, most), unit);
   };
   const int blockRows = evenly(rows, kBlockRows, 2 * kLanes);
   const int blockColumns = evenly(b.columns, kBlockColumns, kGroupColumns);

@@ -18,4 +18,7 @@ constexpr int divideUp(int value, int divisor) {
 
 constexpr int roundUp(int value, int multiple) { return divideUp(value, multiple) * multiple; }
 
+// The length of the fewest equal parts of `length` that are at most `most` long.
+constexpr int evenPart(int length, int most) { return divideUp(length, divideUp(length, most)); }
+
 }  // namespace lanes

@@ -1,5 +1,12 @@
 /** Chooses the kernel of each product, and the form in which it reads its weights. */
-import type { EpilogueSpec, MatrixProduct, PointwiseStage } from '#native';
+import type {
+  EpilogueSpec,
+  LongFilter,
+  MatrixProduct,
+  PointwiseStage,
+  Window,
+  WinogradFilter,
+} from '#native';
 import { NO_EPILOGUE } from '../graph/epilogue';
 import { tapsOf, type NodeOf, type Product } from '../graph/operations';
 import type { Value } from '../graph/types';
@@ -96,30 +103,26 @@ export function lowerMatrixProduct(
   );
 }
 
-export function lowerConvolution(
-  { attributes, inputs }: NodeOf<'convolution'>,
-  to: Lowering,
-): void {
-  const { window, epilogue } = attributes;
-  const { inChannels, outChannels } = window;
+/** A convolution's kernel, with its inputs and what it is told of the filter among them. */
+type ConvolutionForm = readonly [
+  kernel: 'convolve' | 'convolveWinograd' | 'convolveLong',
+  inputs: readonly Value[],
+  filter: boolean | WinogradFilter | LongFilter,
+];
+
+function convolutionForm(window: Window, inputs: readonly Value[], to: Lowering): ConvolutionForm {
+  const { inChannels, outChannels, height, width } = window;
   const source = inputs[1];
   const side = winogradSide(window);
   if (side !== null) {
-    const key = [window.width.taps, side, inChannels, outChannels] as const;
+    const key = [width.taps, side, inChannels, outChannels] as const;
     const bytes = 4 * side * side * inChannels * to.native.packedWidth(outChannels);
     const packed = to.made({ kernel: 'packWinogradFilter', source, attributes: key, key, bytes });
-    const filter = { plain: 1, packed: inputs.length, side };
-    return to.call(
-      'convolveWinograd',
-      [...inputs, packed],
-      [filter, window, epilogue, pixelStride(attributes, to)],
-      residualOf(epilogue),
-    );
+    return ['convolveWinograd', [...inputs, packed], { plain: 1, packed: inputs.length, side }];
   }
   const long = longFilterForm(window);
   if (long !== null) {
     const { isDown, depth } = long;
-    const { height, width } = window;
     const { stride } = isDown ? height : width;
     const packed = to.made({
       kernel: 'packLongFilter',
@@ -128,20 +131,17 @@ export function lowerConvolution(
       key: [Number(isDown), stride, height.taps, width.taps, inChannels, outChannels],
       bytes: 4 * POINTS * depth * to.native.packedWidth(outChannels),
     });
-    return to.call(
-      'convolveLong',
-      [...inputs, packed],
-      [{ plain: 1, packed: inputs.length, isDown }, window, epilogue, pixelStride(attributes, to)],
-      residualOf(epilogue),
-    );
+    return ['convolveLong', [...inputs, packed], { plain: 1, packed: inputs.length, isDown }];
   }
   const packed = to.kept(matrixRecipe(to, source, tapsOf(window) * inChannels, outChannels));
-  to.call(
-    'convolve',
-    withInput(inputs, 1, packed),
-    [packed !== null, window, epilogue, pixelStride(attributes, to)],
-    residualOf(epilogue),
-  );
+  return ['convolve', withInput(inputs, 1, packed), packed !== null];
+}
+
+export function lowerConvolution(node: NodeOf<'convolution'>, to: Lowering): void {
+  const { window, epilogue } = node.attributes;
+  const [kernel, inputs, filter] = convolutionForm(window, node.inputs, to);
+  const stride = pixelStride(node.attributes, to);
+  to.call(kernel, inputs, [filter as never, window, epilogue, stride], residualOf(epilogue));
 }
 
 export function lowerTransposed(

@@ -11,10 +11,8 @@ constexpr int kGroup = SevenPoints::kOutputs;
 static_assert(SevenPoints::kTaps == kGroup);
 
 // An item's transforms and products stay in the second-level cache, unless it would then use each
-// weight too seldom. The last two are as in winograd.cc.
+// weight too seldom.
 constexpr int kPointFloats = 8 * 1024;
-constexpr int kMinItemPlaces = 4 * kTileRows;
-constexpr int kItemColumns = 128;
 
 // An axis of the convolution that is left at each point. One of its places is `span` outputs.
 struct Axis {
@@ -148,21 +146,16 @@ void transformOutputs(const Form& form, const WinogradOperands& operands, const 
   }
 }
 
-// The length of the fewest equal parts of `length` that are at most `most` long.
-[[gnu::noinline]] int evenPart(int length, int most) {
-  return divideUp(length, divideUp(length, most));
-}
-
 // In places: a few rows, which share most of their inputs, as wide as fits, and then more of them.
 std::array<int, 2> itemSize(const Form& form, int productFloats) {
   const Axis& rows = form.rows;
   const Axis& columns = form.columns;
-  const int few = std::min(std::min(rows.places, 2 * rows.taps - 1), kMinItemPlaces);
+  const int few = std::min(std::min(rows.places, 2 * rows.taps - 1), kItemRows);
   const int perColumn = rows.inputsFor(few) * columns.stride * form.channels + few * productFloats;
-  const int widest = std::max(kPointFloats / perColumn, divideUp(kMinItemPlaces, few));
+  const int widest = std::max(kPointFloats / perColumn, divideUp(kItemRows, few));
   const int width = std::min(columns.places, roundUp(evenPart(columns.places, widest), kTileRows));
   const int perRow = columns.inputsFor(width) * rows.stride * form.channels + width * productFloats;
-  const int least = std::max(few, divideUp(kMinItemPlaces, width));
+  const int least = std::max(few, divideUp(kItemRows, width));
   return {evenPart(rows.places, std::max(kPointFloats / perRow, least)), width};
 }
 

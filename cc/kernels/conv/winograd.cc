@@ -8,10 +8,6 @@ namespace lanes {
 namespace {
 
 constexpr int kMaxSide = SixPoints::kSide;
-// An item transforms this many patches and multiplies them by this many filters. Each weight is
-// used often enough to come from the last-level cache, and the transforms stay in the second.
-constexpr int kItemPatches = 4 * kTileRows;
-constexpr int kItemColumns = 128;
 
 // Transforms the rows of a square whose elements `valueAt(row, column)` gives, and then the
 // columns. Calls take(column, line) for each column of the result.
@@ -117,7 +113,7 @@ const Transforms& transformsFor(int taps, int side) {
 }
 
 // The gap keeps the points of a patch out of one cache set.
-int pointStrideFor(int channels) { return kItemPatches * channels + kCacheLine / sizeof(float); }
+int pointStrideFor(int channels) { return kItemRows * channels + kCacheLine / sizeof(float); }
 
 }  // namespace
 
@@ -151,7 +147,7 @@ void convolveWinograd(Scratch& scratch, const float* x, const WinogradFilter& fi
   const int across = divideUp(window.width.output, outputs);
   const int down = divideUp(window.height.output, outputs);
   const int patches = window.batch * down * across;
-  const int groups = divideUp(patches, kItemPatches);
+  const int groups = divideUp(patches, kItemRows);
   const int groupPatches = roundUp(divideUp(patches, groups), kTileRows);
   const int blocks = divideUp(columns, kItemColumns);
   const int blockColumns = roundUp(divideUp(columns, blocks), kWideColumns);

@@ -9,6 +9,12 @@
 
 namespace lanes {
 
+// An item multiplies at least this many transformed inputs by at most this many filters. Each
+// weight is used often enough to come from the last-level cache, and the transforms stay in the
+// second.
+inline constexpr int kItemRows = 4 * kTileRows;
+inline constexpr int kItemColumns = 128;
+
 // The top left output of a patch.
 struct Corner {
   int image;

@@ -165,7 +165,7 @@ void convolveSteps(Scratch& scratch, const int16_t* x, const int8_t* panels,
   const int depth = roundUp(window.taps() * window.inChannels, kDepthStep);
   const bool isPointwise = isIdentity(window.height) && isIdentity(window.width);
   const int maxRows = std::clamp(kBlockElements / depth, kMinBlockRows, kMaxBlockRows);
-  const int blockRows = roundUp(divideUp(rows, divideUp(rows, maxRows)), kTileRows);
+  const int blockRows = roundUp(evenPart(rows, maxRows), kTileRows);
   const int patchStride = depth + kShortLanes;
   const auto widened = scratch.takePerThread<int16_t>(int64_t{depth} * kShortLanes);
   const auto patches =

@@ -206,7 +206,7 @@ void attention(Scratch& scratch, std::span<const uint8_t* const> inputs, const A
   if (scratch.isMeasuring()) return;
   const int most =
       std::clamp(shape.batches * shape.queries / kAmpleItems, kMinItemQueries, kMaxItemQueries);
-  const int step = roundUp(divideUp(shape.queries, divideUp(shape.queries, most)), kStripQueries);
+  const int step = roundUp(evenPart(shape.queries, most), kStripQueries);
   const int perBatch = divideUp(shape.queries, step);
   const int64_t cycles =
       int64_t{step} * (shape.keys + kGroup) * (shape.depth + shape.width + 24) / 8;
