@@ -163,6 +163,21 @@ test('depthwise convolution of narrow images, and with large multipliers', () =>
   forAll({ ...common, ...sizes, kind: fc.constant('depthwise') }, expectConvolution, 150);
 });
 
+test('depthwise 3x3 on short rows and long, with and without a multiplier', () => {
+  const axis = (longest) =>
+    fc.record({
+      input: upTo(longest),
+      taps: fc.constant(3),
+      stride: upTo(2),
+      dilation: fc.constant(1),
+      before: upTo(2, 0),
+      after: upTo(2, 0),
+    });
+  const axes = fc.tuple(axis(4), fc.oneof(axis(5), axis(40)));
+  const sizes = { channels: upTo(5), filters: fc.constantFrom(1, 2, 3, 16), axes };
+  forAll({ ...common, ...sizes, kind: fc.constant('depthwise') }, expectConvolution, 100);
+});
+
 test('rows long enough for compiled strips and for runs of tiles, with any padding', () => {
   const axis = (longest) =>
     fc.record({

@@ -121,6 +121,9 @@ struct StripForm {
 template <int Taps, int Stride, int Vectors = 1>
 using AnyLength = StripForm<Taps, Stride, kStripPixels, kStripPixels * Stride + Taps, Vectors>;
 
+// For small images, and for the phases of a dilation.
+using Short = StripForm<3, 1, kStripPixels / 2, kStripPixels>;
+
 // Calls addRows(sums, read, forEachTapRow) for each vector of channels. forEachTapRow(visit) calls
 // visit(input row, tap row).
 template <class Form, class Read, class AddRows>
@@ -160,15 +163,15 @@ LANES_INLINE void forEachChannelVector(const Strip strip, const DepthwiseWalk& w
 
 // For undilated taps and less padding than taps. One of the forms suits the window. They have sums
 // of one shape, and share the code of the epilogue, which is half of a strip's.
-template <class Form, class... Others>
+template <class Read, class Form, class... Others>
 void convolveStrip(const Strip& strip, const DepthwiseWalk& walk, const Epilogue& epilogue,
                    float* out) {
   const DepthwiseAxis axis = walk.columns;
-  assert(axis.dilation == 1 && -strip.origin < axis.taps && walk.multiplier == 1);
+  assert(axis.dilation == 1 && -strip.origin < axis.taps);
   const int begin = std::max(0, -strip.origin);
   const int end = std::min((strip.pixels - 1) * axis.stride + axis.taps, axis.input - strip.origin);
   const int first = std::clamp(strip.origin, 0, axis.input) * axis.inputStep;
-  const auto addRows = [&](auto& sums, OwnChannels read,
+  const auto addRows = [&](auto& sums, Read read,
                            auto forEachTapRow) __attribute__((always_inline)) {
     const auto addAs = [&]<class Chosen>(Chosen) __attribute__((always_inline)) {
       forEachTapRow([&](const float* input, const float* filter) {
@@ -179,7 +182,7 @@ void convolveStrip(const Strip& strip, const DepthwiseWalk& walk, const Epilogue
     };
     if (!((Others::suits(axis) && addAs(Others{})) || ...)) addAs(Form{});
   };
-  forEachChannelVector<Form, OwnChannels>(strip, walk, epilogue, out, addRows);
+  forEachChannelVector<Form, Read>(strip, walk, epilogue, out, addRows);
 }
 
 // For any window: each tap is a row of one tap over the pixels' own columns.
@@ -227,17 +230,21 @@ using StripFunction = void (*)(const Strip&, const DepthwiseWalk&, const Epilogu
 
 template <int Vectors, class... More>
 constexpr StripFunction kConvolveAnyLength =
-    convolveStrip<AnyLength<5, 2, Vectors>, AnyLength<3, 1, Vectors>, AnyLength<5, 1, Vectors>,
-                  AnyLength<3, 2, Vectors>, More...>;
+    convolveStrip<OwnChannels, AnyLength<5, 2, Vectors>, AnyLength<3, 1, Vectors>,
+                  AnyLength<5, 1, Vectors>, AnyLength<3, 2, Vectors>, More...>;
+
+template <int Taps, int Stride, int Pixels>
+constexpr StripFunction kConvolveFull =
+    convolveStrip<OwnChannels, StripForm<Taps, Stride, Pixels, Taps - 1>>;
 
 // Rows are cut evenly, so nearly all strips have 6 to 8 pixels. Knowing which saves the tests of
 // the inner columns, and the spare pixels' share of the epilogue.
 template <int Taps>
 StripFunction fullStripFunctionFor(int stride, int pixels) {
-  if (stride == 2) return pixels == 8 ? convolveStrip<StripForm<Taps, 2, 8, Taps - 1>> : nullptr;
-  if (pixels == 8) return convolveStrip<StripForm<Taps, 1, 8, Taps - 1>>;
-  if (pixels == 7) return convolveStrip<StripForm<Taps, 1, 7, Taps - 1>>;
-  return pixels == 6 ? convolveStrip<StripForm<Taps, 1, 6, Taps - 1>> : nullptr;
+  if (stride == 2) return pixels == 8 ? kConvolveFull<Taps, 2, 8> : nullptr;
+  if (pixels == 8) return kConvolveFull<Taps, 1, 8>;
+  if (pixels == 7) return kConvolveFull<Taps, 1, 7>;
+  return pixels == 6 ? kConvolveFull<Taps, 1, 6> : nullptr;
 }
 
 // Both add in one order. The wide one, if there is any, takes two whole vectors of channels at
@@ -248,14 +255,20 @@ struct StripFunctions {
 };
 
 StripFunctions stripFunctionsFor(const DepthwiseWalk& walk, int pixels) {
-  if (walk.multiplier > 1) return {convolveAnyStrip<RepeatedChannels>};
   const WindowAxis& axis = walk.columns;
   const bool touchesInput = axis.padBefore < axis.taps && axis.origin(axis.output - 1) < axis.input;
-  if (axis.dilation == 1 && axis.stride <= 2 && touchesInput) {
+  const bool sharesLoads = axis.dilation == 1 && axis.stride <= 2 && touchesInput;
+  if (walk.multiplier > 1) {
+    if (!kHasSimd || !sharesLoads || axis.taps != 3) return {convolveAnyStrip<RepeatedChannels>};
+    return {convolveStrip<RepeatedChannels, AnyLength<3, 1>, AnyLength<3, 2>>};
+  }
+  if (sharesLoads) {
     constexpr StripFunction kAnyLength = kConvolveAnyLength<1, AnyLength<7, 1>>;
     if (AnyLength<7, 1>::suits(axis)) return {kAnyLength};
     if (axis.taps == 3 || axis.taps == 5) {
       if (!kHasSimd) return {kAnyLength};
+      if (Short::suits(axis) && pixels <= Short::kPixels)
+        return {convolveStrip<OwnChannels, Short>};
       const StripFunction full = axis.taps == 3 ? fullStripFunctionFor<3>(axis.stride, pixels)
                                                 : fullStripFunctionFor<5>(axis.stride, pixels);
       return {full != nullptr ? full : kAnyLength, kConvolveAnyLength<2>};
