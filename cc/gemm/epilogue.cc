@@ -61,9 +61,14 @@ void sumParts(const float* parts, int count, int rows, int channels, const Epilo
   const int vectorsPerRow = divideUp(channels, kLanes);
   const int partSize = rows * channels;
   parallelFor(rows * vectorsPerRow, 8 + 2 * count, [&](int begin, int end) {
-    for (int item = begin; item < end; ++item) {
-      const int channel = item % vectorsPerRow * kLanes;
-      const int offset = item / vectorsPerRow * channels + channel;
+    int row = begin / vectorsPerRow;
+    int channel = begin % vectorsPerRow * kLanes;
+    for (int item = begin; item < end; ++item, channel += kLanes) {
+      if (channel >= channels) {
+        channel = 0;
+        ++row;
+      }
+      const int offset = row * channels + channel;
       F32x4 sums[1][1] = {{load(epilogue.bias + channel)}};
       for (int group = 0; group < count; group += kGroup) {
         F32x4 sum{};

@@ -7,6 +7,11 @@
 
 namespace lanes {
 
+// divideUp for a stride or a dilation. Most are 1, and a division can take 30 cycles.
+constexpr int stepsOver(int distance, int step) {
+  return step > 1 ? divideUp(distance, step) : distance;
+}
+
 // The taps [begin, end) of a window.
 struct TapRange {
   int begin;
@@ -27,8 +32,8 @@ struct WindowAxis {
   // The taps that fall on the input. There may be none.
   [[nodiscard]] TapRange tapsInside(int outputIndex) const {
     const int first = origin(outputIndex);
-    const int begin = first < 0 ? std::min(taps, divideUp(-first, dilation)) : 0;
-    const int end = first < input ? std::min(taps, divideUp(input - first, dilation)) : 0;
+    const int begin = first < 0 ? std::min(taps, stepsOver(-first, dilation)) : 0;
+    const int end = first < input ? std::min(taps, stepsOver(input - first, dilation)) : 0;
     return {.begin = begin, .end = std::max(begin, end)};
   }
 };

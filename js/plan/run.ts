@@ -50,7 +50,8 @@ export class Run {
     for (const storage of held) storage.planned = 0;
     const blocks: Storage[] = [];
     for (const { result, donor } of plan?.results ?? []) if (result && !donor) blocks.push(result);
-    if (plan && planner.allocateAll(blocks.concat(plan.arenas))) {
+    for (const arena of plan?.arenas ?? []) blocks.push(arena);
+    if (plan && planner.allocateAll(blocks)) {
       return new Run(planner, plan, nodes, held, listeners).begin();
     }
     if (plan) planner.close(plan);

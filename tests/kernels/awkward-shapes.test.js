@@ -44,6 +44,39 @@ test.each([32, 47, 48, 83])('pools of %i channels', (channels) => {
   );
 });
 
+test('pools of many small images, which go in groups', () => {
+  const drawn = { shape: fc.tuple(upTo(70, 20), upTo(5, 3), upTo(5, 3), upTo(40)), seed };
+  forAll(
+    { ...drawn, taps: upTo(3, 2), strides: upTo(2) },
+    ({ shape, taps, strides, seed }) =>
+      expectSameAsCpu(
+        () => {
+          const x = randomTensor(shape, seed);
+          const pools = [tf.maxPool, tf.avgPool].map(
+            (pool) => (y) => pool(y, taps, strides, 'same'),
+          );
+          const positions = [false, true].map(
+            (countsBatch) => tf.maxPoolWithArgmax(x, taps, strides, 'same', countsBatch).indexes,
+          );
+          return [...pools.flatMap((pool) => [pool(x), tf.grad(pool)(x)]), ...positions];
+        },
+        { absolute: 1e-6 },
+      ),
+    12,
+  );
+});
+
+test.each([4, 6, 30])(
+  'a product of %i factors may leave the range of float32 on the way',
+  (length) => {
+    const factorAt = (i) => (i < 2 ? 2 ** 100 : i < 4 ? 2 ** -100 : 2 ** (i % 2 ? -120 : 120));
+    const rows = [1, 2, 3, 4, 5].map((row) =>
+      Array.from({ length }, (_, i) => factorAt(i) * (i === 0 ? row : 1)),
+    );
+    expectValues(run(() => tf.prod(rows, 1))[0].values, [1, 2, 3, 4, 5]);
+  },
+);
+
 test('running sums and products of many short lines', () => {
   const drawn = { length: upTo(5), inner: upTo(5), exclusive: fc.boolean(), reverse: fc.boolean() };
   forAll(

@@ -26,7 +26,7 @@ void AxisMap::tabulate(int begin, int end, int stride, Tap* taps) const {
     transpose4x4(fields[0], fields[1], fields[2], fields[3]);
     LANES_UNROLL
     for (int lane = 0; lane < kLanes; ++lane) {
-      if (lane < end - index) storePartial(&taps[index + lane].low, fields[lane], 3);
+      if (lane < end - index) store(&taps[index + lane].low, fields[lane]);
     }
   }
 }

@@ -16,7 +16,7 @@ enum class Alignment : uint8_t { kOrigins, kCorners, kPixelCenters };
 
 // The input pixels on either side of a coordinate, and the share of `high`. They are one pixel if
 // the coordinate is whole, so that a NaN beside it does not spread.
-struct Tap {
+struct alignas(16) Tap {
   int low;
   int high;
   float weight;

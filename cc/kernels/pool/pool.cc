@@ -69,11 +69,14 @@ struct Mean {
   static constexpr int kGroup = 128;
   F32x4 start;
   F32x4 divisor;
+  // A power of two has an exact reciprocal, and dividing takes a third of a small window's time.
+  bool multiplies;
 
   Mean(const Operands& operands, const Run& run)
       : start(splat(run.tapCount == 0 ? operands.ifEmpty : 0.0F)),
         divisor(splat(operands.divisor != 0 ? operands.divisor
-                                            : static_cast<float>(std::max(run.tapCount, 1)))) {}
+                                            : static_cast<float>(std::max(run.tapCount, 1)))),
+        multiplies(std::bit_cast<uint32_t>(divisor[0]) << 9 == 0) {}
 
   template <int N>
   LANES_INLINE void pool(From from, const Tap* tap, const Tap* end, F32x4 (&totals)[N]) const {
@@ -87,6 +90,12 @@ struct Mean {
       }
       LANES_UNROLL
       for (int v = 0; v < N; ++v) totals[v] += sums[v];
+    }
+    if (multiplies) {
+      const F32x4 reciprocal = 1 / divisor;
+      LANES_UNROLL
+      for (int v = 0; v < N; ++v) totals[v] *= reciprocal;
+      return;
     }
     LANES_UNROLL
     for (int v = 0; v < N; ++v) totals[v] /= divisor;

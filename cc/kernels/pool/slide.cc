@@ -7,6 +7,10 @@
 namespace lanes {
 namespace {
 
+// Small images are walked in groups, which share the work of finding their runs. A group of so many
+// elements stays in the first-level cache.
+constexpr int kGroupElements = 8192;
+
 // The source positions that one target position reads along an axis.
 struct Reach {
   int first;
@@ -46,7 +50,8 @@ struct Axis {
     const int origin = window.origin(target);
     const int room = input - 1 - (origin + (taps - 1) * dilation);
     if (origin >= 0 && room >= 0) {
-      return {.first = origin, .count = taps, .firstTap = 0, .repeats = room / stride + 1};
+      return {
+          .first = origin, .count = taps, .firstTap = 0, .repeats = stepsOver(room + 1, stride)};
     }
     const auto [begin, end] = window.tapsInside(target);
     if (begin == end) return kNothing;
@@ -60,6 +65,8 @@ struct Slide {
   Axis height;
   Axis width;
   int channels;
+  int batch;
+  int groupImages;
   bool reversed;
   RunKernel kernel;
   const void* context;
@@ -99,31 +106,42 @@ struct Slide {
     std::array<int, 3> counts;
   };
 
-  // Runs the columns from `begin` up to `end` of one row of the target.
+  // Runs the columns from `begin` up to `end` of one row of a group's targets.
   void visitRow(int row, int begin, int end, TapList& list) const {
     const int plane = row / height.targets();
-    const int image = plane / depth.targets() * sourceOffset(depth.sources(), 0, 0);
+    const int group = plane / depth.targets();
+    const int first = group * groupImages;
+    const int images = std::min(groupImages, batch - first);
+    const int imageRows = depth.targets() * height.targets();
+    const int sourceImage = sourceOffset(depth.sources(), 0, 0);
+    const int targetRow = row + (first - group) * imageRows;
     const Reach d = depth.reach(plane % depth.targets());
     const Reach h = height.reach(row % height.targets());
     const int period = width.period();
     for (int phase = begin; phase < std::min(end, begin + period); ++phase) {
       for (int column = phase; column < end;) {
         const Reach w = width.reach(column);
-        const int pixels = std::min(w.repeats, divideUp(end - column, period));
+        const int pixels = std::min(w.repeats, stepsOver(end - column, period));
         if (d.count != list.counts[0] || h.count != list.counts[1] || w.count != list.counts[2]) {
           list.counts = {d.count, h.count, w.count};
           listTaps(list.counts, list.taps);
         }
-        kernel(context, {.taps = list.taps,
-                         .tapCount = d.count * h.count * w.count,
-                         .pixels = pixels,
-                         .channels = channels,
-                         .source = image + sourceOffset(d.first, h.first, w.first),
-                         .sourceStep = (pixels > 1 ? width.advance() : 1) * channels,
-                         .filter = filterOffset(d.firstTap, h.firstTap, w.firstTap),
-                         .target = (row * width.targets() + column) * channels,
-                         .targetStep = (pixels > 1 ? period : 1) * channels,
-                         .image = image});
+        Run run{.taps = list.taps,
+                .tapCount = d.count * h.count * w.count,
+                .pixels = pixels,
+                .channels = channels,
+                .source = first * sourceImage + sourceOffset(d.first, h.first, w.first),
+                .sourceStep = (pixels > 1 ? width.advance() : 1) * channels,
+                .filter = filterOffset(d.firstTap, h.firstTap, w.firstTap),
+                .target = (targetRow * width.targets() + column) * channels,
+                .targetStep = (pixels > 1 ? period : 1) * channels,
+                .image = first * sourceImage};
+        for (int left = images; left > 0; --left) {
+          kernel(context, run);
+          run.source += sourceImage;
+          run.image += sourceImage;
+          run.target += imageRows * width.targets() * channels;
+        }
         column += pixels * period;
       }
     }
@@ -142,10 +160,16 @@ struct Slide {
 void slide(Scratch& scratch, const Window& window, Walk walk, RunKernel kernel,
            const void* context) {
   const bool backward = walk == Walk::kBackward;
+  const int64_t imageElements =
+      (int64_t{window.inputPixels()} + window.outputPixels()) * window.inChannels;
+  const int groupImages =
+      static_cast<int>(std::clamp<int64_t>(kGroupElements / imageElements, 1, window.batch));
   const Slide plan{.depth = {.window = window.depth, .backward = backward},
                    .height = {.window = window.height, .backward = backward},
                    .width = {.window = window.width, .backward = backward},
                    .channels = window.inChannels,
+                   .batch = window.batch,
+                   .groupImages = groupImages,
                    .reversed = walk == Walk::kForwardReversed,
                    .kernel = kernel,
                    .context = context};
@@ -153,9 +177,10 @@ void slide(Scratch& scratch, const Window& window, Walk walk, RunKernel kernel,
       int64_t{plan.depth.mostTaps()} * plan.height.mostTaps() * plan.width.mostTaps();
   const auto taps = scratch.takePerThread<Tap>(mostTaps);
   if (scratch.isMeasuring()) return;
-  const int pixels = window.batch * (backward ? window.inputPixels() : window.outputPixels());
+  const int groups = divideUp(window.batch, groupImages);
+  const int pixels = groups * (backward ? window.inputPixels() : window.outputPixels());
   parallelFor(
-      pixels, (mostTaps + 2) * (divideUp(window.inChannels, 4) + 1),
+      pixels, groupImages * (mostTaps + 2) * (divideUp(window.inChannels, 4) + 1),
       [&](int begin, int end) { plan.visit(begin, end, {.taps = taps.mine(), .counts = {}}); });
 }
 

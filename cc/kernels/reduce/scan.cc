@@ -39,12 +39,7 @@ LANES_INLINE void scanLines(const T* x, int xStep, Strip strip, T* out, int outS
   forEachLine([](Total& total, const T*, T*) { total = Op::kIdentity; });
   const int stop = strip.length * strip.step;
   if (strip.output == Output::kTotal) {
-    int i = 0;
-    if (Lines > 1 && stop != 0) {
-      forEachLine([](Total& total, const T* from, T*) { total = *from; });
-      i = strip.step;
-    }
-    for (; i != stop; i += strip.step) {
+    for (int i = 0; i != stop; i += strip.step) {
       forEachLine(
           [i](Total& total, const T* from, T*) { total = Op::combine(total, Total{from[i]}); });
     }
@@ -59,6 +54,24 @@ LANES_INLINE void scanLines(const T* x, int xStep, Strip strip, T* out, int outS
       total = next;
     });
   }
+}
+
+// The products of four adjacent lines, one in each lane.
+LANES_INLINE F32x4 multiplyFourLines(const float* x, int length) {
+  math::F64x4 totals = {splat(1.0), splat(1.0)};
+  for (int i = 0; i < length; i += kLanes) {
+    F32x4 steps[kLanes];
+    LANES_UNROLL
+    for (int line = 0; line < kLanes; ++line) steps[line] = load(x + line * length + i);
+    transpose4x4(steps[0], steps[1], steps[2], steps[3]);
+    LANES_UNROLL
+    for (int step = 0; step < kLanes; ++step) {
+      if (step > 0 && i + step == length) break;
+      const auto [low, high] = math::widen(steps[step]);
+      totals = {totals.low * low, totals.high * high};
+    }
+  }
+  return math::narrow(totals.low, totals.high);
 }
 
 template <class Op, class T>
@@ -97,6 +110,12 @@ void scanStrip(const void* input, Strip strip, int count, void* output) {
   }
   for (const T* const end = x + strip.width; x != end; ++x, ++out) {
     int i = 0;
+    if constexpr (std::is_same_v<Op, ProductOf<double>>) {
+      if (strip.output == Output::kTotal && inner == 1) {
+        for (; i <= count - 4; i += 4)
+          store(out + i, multiplyFourLines(x + i * xStep, strip.length));
+      }
+    }
     if constexpr (std::is_floating_point_v<T>) {
       for (; i <= count - 4; i += 4)
         scanLines<Op, 4>(x + i * xStep, xStep, strip, out + i * outStep, outStep);
