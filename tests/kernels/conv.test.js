@@ -114,6 +114,24 @@ test.each([
   expect(table.map((row) => row.kind)).toEqual([kind]);
 });
 
+test('a transposed convolution to one or two channels, in patches that do not overlap', async () => {
+  const axis = fc.tuple(upTo(3), upTo(6)).map(([taps, output]) => ({
+    input: taps * output,
+    taps,
+    stride: taps,
+    dilation: 1,
+  }));
+  const sizes = { channels: upTo(2), filters: upTo(9, 0), axes: fc.tuple(axis, axis) };
+  const form = { kind: fc.constant('2d'), pad: fc.constantFrom('same', 'valid') };
+  forAll({ ...common, ...sizes, ...form, channelsFirst: fc.boolean() }, expectConvolution, 60);
+
+  const { table } = await profile(() => {
+    const operands = () => [randomTensor([1, 4, 5, 8], 1), randomTensor([2, 2, 1, 8], 2)];
+    run(() => tf.conv2dTranspose(...operands(), [1, 8, 10, 1], 2, 'same'));
+  });
+  expect(table.map((row) => row.kind)).toContain('matrix product');
+});
+
 test('3-D convolution and its gradients', () => {
   const sizes = {
     channels: upTo(5),
