@@ -58,11 +58,10 @@ target_compile_options(lanes PRIVATE ${features}
   "SHELL:-mllvm -disable-lsr")
 
 # Linking at -O3 would minify the names of the imports and exports, which js/loader uses.
-# wasm-opt's own -O3 does not, and takes 2 KB off the download.
 if(LANES_QUICK_LINK OR LANES_VARIANT STREQUAL "sanitized")
   target_link_options(lanes PRIVATE -O1 --profiling-funcs)
 else()
-  target_link_options(lanes PRIVATE -O2 -sBINARYEN_EXTRA_PASSES=-O3)
+  target_link_options(lanes PRIVATE -O2)
 endif()
 if(LANES_EMIT_TYPES)
   target_link_options(lanes PRIVATE "SHELL:--emit-tsd lanes.d.ts")
