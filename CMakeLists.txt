@@ -19,7 +19,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS cc/*.cc)
 add_executable(lanes ${sources})
 target_include_directories(lanes PRIVATE cc)
 
-set(features)
+# Embind then tells types apart without their names, and libc++abi stays out of the binary.
+set(features -fno-rtti -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
 if(NOT LANES_VARIANT STREQUAL "scalar")
   list(APPEND features -msimd128)
 endif()
@@ -38,11 +39,15 @@ if(LANES_VARIANT STREQUAL "sanitized")
   target_link_options(lanes PRIVATE -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web,worker)
 else()
   target_compile_options(lanes PRIVATE -O2 -DNDEBUG)
-  # These only hand out work to other files' loops, so bytes count for more than speed.
-  file(GLOB dispatchers CONFIGURE_DEPENDS
-    cc/bindings/*.cc cc/runtime/*.cc cc/kernels/matmul/matmul.cc cc/kernels/conv/bottleneck.cc)
-  set_source_files_properties(${dispatchers} PROPERTIES COMPILE_OPTIONS -Os)
+  # These hand out work to other files' loops, or measured as fast when compiled for size.
+  file(GLOB compact CONFIGURE_DEPENDS
+    cc/bindings/*.cc cc/runtime/*.cc cc/kernels/matmul/matmul.cc cc/kernels/conv/bottleneck.cc
+    cc/kernels/reduce/reduce.cc cc/kernels/spectral/plan.cc
+    cc/kernels/elementwise/program.cc cc/kernels/movement/pad.cc)
+  set_source_files_properties(${compact} PROPERTIES COMPILE_OPTIONS -Os)
   target_link_options(lanes PRIVATE -sIMPORTED_MEMORY -sINITIAL_MEMORY=2MB)
+  # See cc/bindings/without_printf.cc.
+  target_link_options(lanes PRIVATE -Wl,--wrap=siprintf)
 endif()
 
 target_compile_options(lanes PRIVATE ${features}
@@ -58,6 +63,7 @@ target_compile_options(lanes PRIVATE ${features}
   "SHELL:-mllvm -disable-lsr")
 
 # Linking at -O3 would minify the names of the imports and exports, which js/loader uses.
+# And wasm-opt's -O3 and -Os, though 1 to 2 KB smaller, make the tile 25 to 40% slower in V8.
 if(LANES_QUICK_LINK OR LANES_VARIANT STREQUAL "sanitized")
   target_link_options(lanes PRIVATE -O1 --profiling-funcs)
 else()
