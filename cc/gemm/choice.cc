@@ -58,6 +58,7 @@ class Races {
     if (wide == 0) return;
     bestPlain_ = std::max(bestPlain_, plain);
     bestWide_ = std::max(bestWide_, wide);
+    // The first race alone may have been interrupted.
     const bool isWide = done_ > 1 && bestWide_ > bestPlain_ * kMargin;
     winner.store(isWide ? TileShape::kWide : TileShape::kPlain, std::memory_order_relaxed);
   }

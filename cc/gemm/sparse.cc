@@ -254,11 +254,8 @@ void multiplySparse(const float* a, int rows, const PackedMatrix& b, const Epilo
                     float* out, RowOffsets offsets) {
   assert(isSparse(b));
   if (rows == 0) return;
-  const auto evenly = [](int total, int most, int unit) {
-    return roundUp(evenPart(total, most), unit);
-  };
-  const int blockRows = evenly(rows, kBlockRows, 2 * kLanes);
-  const int blockColumns = evenly(b.columns, kBlockColumns, kGroupColumns);
+  const int blockRows = roundUp(evenPart(rows, kBlockRows), 2 * kLanes);
+  const int blockColumns = roundUp(evenPart(b.columns, kBlockColumns), kGroupColumns);
   const int across = divideUp(b.columns, blockColumns);
   const Lists lists(b);
   const double cycles =

@@ -25,7 +25,7 @@ const PLACES_PER_FILTER = 20;
 export interface LongFilterForm {
   /** Whether the axis is the height. */
   readonly isDown: boolean;
-  /** Of the packed matrix at each point. */
+  /** Of the packed matrix at each point, as `Form` in long_filter.cc has it. */
   readonly depth: number;
 }
 

@@ -15,7 +15,8 @@ enum class Sampling : uint8_t { kBilinear, kNearest, kFloor };
 enum class Alignment : uint8_t { kOrigins, kCorners, kPixelCenters };
 
 // The input pixels on either side of a coordinate, and the share of `high`. They are one pixel if
-// the coordinate is whole, so that a NaN beside it does not spread.
+// the coordinate is whole, so that a NaN beside it does not spread. It is padded to be stored as a
+// vector.
 struct alignas(16) Tap {
   int low;
   int high;
