@@ -17,11 +17,14 @@ const product = (value = 1) =>
   tf.tidy(() => tf.matMul(tf.fill([SIZE, SIZE], value), tf.ones([SIZE, SIZE])));
 const expectAll = (values, value) => expect([...new Set(values)]).toEqual([value]);
 
-/** Whether a task gets its turn before `promise` settles. */
+/**
+ * Whether the thread goes back to its event loop before `promise` settles. A tick that a microtask
+ * asks for comes after all microtasks, and before any task, such as a quick worker's answer.
+ */
 const letsTasksRun = (promise) =>
   Promise.race([
     promise.then(() => false),
-    new Promise((resolve) => setImmediate(resolve, true)),
+    new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve, true))),
   ]).finally(() => promise);
 
 beforeAll(async () => {
