@@ -2,7 +2,6 @@ import { whyNotReplayed } from 'tfjs-backend-lanes';
 import { expect, test } from 'vitest';
 import { expectClose, tf } from '../support/backend.js';
 import { checkingForLeaks, counted, dataOf, expectReplayed } from '../support/compiled.js';
-import '@tensorflow/tfjs-layers'; // Registers the gradients.
 import { randomTensor } from '../support/random.js';
 
 const own = checkingForLeaks();

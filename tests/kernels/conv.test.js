@@ -1,4 +1,3 @@
-import '@tensorflow/tfjs-layers'; // Registers the gradients.
 import fc from 'fast-check';
 import { profile } from 'tfjs-backend-lanes';
 import { expect, test } from 'vitest';

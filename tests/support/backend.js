@@ -1,6 +1,7 @@
 // Starts the binary that LANES_TEST_BINARY names, and compares its results with a reference.
 import * as tf from '@tensorflow/tfjs-core';
 import '@tensorflow/tfjs-backend-cpu';
+import '@tensorflow/tfjs-layers'; // Registers the gradients.
 import { getDiagnostics, setThreadsCount } from 'tfjs-backend-lanes';
 import { expect } from 'vitest';
 
