@@ -164,16 +164,55 @@ describe('cropAndResize', () => {
     maxLength: 5,
   });
 
-  function expectCrop({ shape, size, dtype, method, boxes, seed }) {
-    const indices = boxes.map((_, box) => (box + seed) % shape[0]);
-    expectSameAsCpu(
-      () =>
-        tf.image.cropAndResize(randomTensor(shape, seed, dtype), boxes, indices, size, method, -7),
-      toleranceOf(method, dtype),
-    );
+  /**
+   * The pixels and weights of a sample along one axis, and none outside the image. Only the division
+   * rounds. cpu adds up rounded steps, and so can miss a sample on an edge or half way.
+   */
+  function tapsAt(index, count, from, to, length, method) {
+    const [before, after] = count > 1 ? [index, count - 1 - index] : [1, 1];
+    const sum = Math.fround(from) * after + Math.fround(to) * before;
+    const at = (sum * (length - 1)) / (before + after);
+    if (at < 0 || at > length - 1) return [];
+    if (method === 'nearest') return [[Math.round(at), 1]];
+    return [
+      [Math.floor(at), 1 - (at % 1)],
+      [Math.ceil(at), at % 1],
+    ];
   }
 
-  test('matches cpu', () => {
+  function expectCrop({ shape, size, dtype, method, boxes, seed }) {
+    const [batch, height, width, channels] = shape;
+    const indices = boxes.map((_, box) => (box + seed) % batch);
+    const [got] = run(() =>
+      tf.image.cropAndResize(randomTensor(shape, seed, dtype), boxes, indices, size, method, -7),
+    );
+    const want = tf.buffer([boxes.length, ...size, channels]);
+    const images = randomValues(tf.util.sizeFromShape(shape), seed, dtype);
+    const values = Array.from(want.values, (_, index) => {
+      const [box, y, x, channel] = want.indexToLoc(index);
+      const [top, left, bottom, right] = boxes[box];
+      const terms = tapsAt(y, size[0], top, bottom, height, method).flatMap(([row, down]) =>
+        tapsAt(x, size[1], left, right, width, method).map(([column, across]) => {
+          const pixel = (indices[box] * height + row) * width + column;
+          return images[pixel * channels + channel] * down * across;
+        }),
+      );
+      return terms.length > 0 ? terms.reduce((a, b) => a + b) : -7;
+    });
+    expect(got).toMatchObject({ dtype: 'float32', shape: want.shape });
+    expectValues(got.values, values, toleranceOf(method, dtype));
+  }
+
+  test.each([
+    ['bilinear', 2, 8, [0.015, 0, 0, 0]],
+    ['bilinear', 13, 12, [0.005, 0, 1, 0]],
+    ['nearest', 16, 14, [0, 0, 0.5, 0]],
+  ])('the last %s sample of %i rows into %i is on the edge of the box', (method, from, to, box) => {
+    const sizes = { shape: [1, from, 1, 1], size: [to, 1] };
+    expectCrop({ ...sizes, dtype: 'float32', method, boxes: [box], seed: 0 });
+  });
+
+  test('matches its definition', () => {
     forAll({ shape, size, dtype, method, boxes, seed }, expectCrop, 150);
     const many = Array.from({ length: 150 }, (_, box) => [...randomValues(4, box)].map(Math.abs));
     expectCrop({
