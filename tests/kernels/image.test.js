@@ -203,26 +203,18 @@ describe('cropAndResize', () => {
     expectValues(got.values, values, toleranceOf(method, dtype));
   }
 
-  test.each([
-    ['bilinear', 2, 8, [0.015, 0, 0, 0]],
-    ['bilinear', 13, 12, [0.005, 0, 1, 0]],
-    ['nearest', 16, 14, [0, 0, 0.5, 0]],
-  ])('the last %s sample of %i rows into %i is on the edge of the box', (method, from, to, box) => {
-    const sizes = { shape: [1, from, 1, 1], size: [to, 1] };
-    expectCrop({ ...sizes, dtype: 'float32', method, boxes: [box], seed: 0 });
-  });
-
   test('matches its definition', () => {
     forAll({ shape, size, dtype, method, boxes, seed }, expectCrop, 150);
+  });
+
+  test('matches cpu on many boxes', () => {
     const many = Array.from({ length: 150 }, (_, box) => [...randomValues(4, box)].map(Math.abs));
-    expectCrop({
-      shape: [2, 40, 50, 3],
-      size: [9, 30],
-      dtype: 'int32',
-      method: 'bilinear',
-      boxes: many,
-      seed: 1,
-    });
+    const indices = many.map((_, box) => (box + 1) % 2);
+    const images = () => randomTensor([2, 40, 50, 3], 1, 'int32');
+    expectSameAsCpu(
+      () => tf.image.cropAndResize(images(), many, indices, [9, 30], 'bilinear', -7),
+      toleranceOf('bilinear', 'int32'),
+    );
   });
 
   test.each([NaN, Infinity, -Infinity, 1e30])(

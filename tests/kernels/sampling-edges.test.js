@@ -23,6 +23,8 @@ test.each([
   [0.1, 1],
   [0.7, 0],
   [1e-9, 1],
+  [0.015, 0],
+  [0.005, 1],
 ])('a crop from %d to %d reaches the edge and stays inside', (from, to) => {
   for (const [length, outLength] of PAIRS.filter((pair) => pair[1] > 1)) {
     for (const [method, isDown] of METHODS.flatMap((each) => [
@@ -44,6 +46,11 @@ test.each([
       expect(values.at(-1)).toBe(to * (length - 1));
     }
   }
+});
+
+test('a nearest crop that ends half way between two pixels takes the later one', () => {
+  const crop = () => tf.image.cropAndResize(line(16), [[0, 0, 0, 0.5]], [0], [1, 14], 'nearest');
+  expect(valuesOf(crop).at(-1)).toBe(8);
 });
 
 test('a crop that passes the edge by the least amount is outside there', () => {
