@@ -3,6 +3,7 @@ import type { Subgraph } from '../types';
 import { withEarlyShapes } from './early-shapes';
 import { withFormulas } from './formulas';
 import { withKeptAxes } from './kept-axes';
+import { withKnownLengths } from './known-lengths';
 import { withPhasesAtZeros } from './phases';
 import { withQuantizedWeights } from './quantized';
 import { withSharedShapes } from './shared-shapes';
@@ -18,6 +19,7 @@ const REWRITES: readonly ((subgraph: Subgraph) => Subgraph)[] = [
   withSharedShapes,
   withKeptAxes,
   withoutUnread,
+  withKnownLengths,
   withEarlyShapes,
 ];
 

@@ -13,6 +13,7 @@ import {
   normOfLayer,
   skipNorm,
 } from './norms';
+import { knownIntegers } from './past';
 import { fusedMatMul, gemm, matrixProduct, tableProduct } from './products';
 import { recurrent } from './recurrent';
 import {
@@ -52,6 +53,7 @@ export const LAYER_OPS: OpTable = {
   Softmax: plainSoftmax,
   SoftmaxCrossEntropyLoss: softmaxCrossEntropy,
   STFT: stft,
+  'lanes.KnownIntegers': knownIntegers,
   'lanes.TangentOfPhase': tangentOfPhase,
   'com.microsoft.Attention': projectedAttention,
   'lanes.MatMulTable': tableProduct,

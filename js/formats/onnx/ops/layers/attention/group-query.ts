@@ -1,16 +1,14 @@
 /** com.microsoft's GroupQueryAttention. Each sequence has its own length, and is padded on the right. */
 import { refuse } from '../../../../../graph/errors';
 import type { Value } from '../../../../../graph/types';
-import { expectRank, expectShape, reshaped } from '../../../../../graph/value';
-import { fill } from '../../../../../ops/common/fill';
-import { checkedIndices } from '../../../../../ops/common/indices';
+import { expectRank, expectShape } from '../../../../../graph/value';
 import { slice } from '../../../../../ops/common/rearrange';
 import { select } from '../../../../../ops/elementwise/compound';
-import { gather } from '../../../../../ops/indexing/gather';
-import { concat, split } from '../../../../../ops/movement/join';
+import { split } from '../../../../../ops/movement/join';
 import { attribute, flag, type Call, type Definition } from '../../call';
 import { layerNorm } from '../norms';
-import { floatOf, positionsUpTo } from '../../operands';
+import { afterPaddedPast, pastLength, sequenceLengths, type Joined } from '../past';
+import { floatOf } from '../../operands';
 import {
   attend,
   joinHeads,
@@ -56,51 +54,26 @@ function prepared(call: Call, x: Value, index: number, firsts: Value): Value {
   return rotated(call, normed, 1, anglesAt(call, 7, positions), flag(call, 'rotary_interleaved'));
 }
 
-/** A cache of `length` positions: for each sequence its `firsts` of the past, then `x`, then zeros. */
-function cached(call: Call, past: Value | null, x: Value, firsts: Value, length: number): Value {
-  const { graph } = call;
-  const [batch, groups, positions, depth] = x.shape;
-  if (!past?.size && length === positions) return x;
-  const zeros = fill(graph, [batch, groups, 1, depth], 'float32', 0);
-  const rows = concat(graph, past ? [past, x, zeros] : [x, zeros], 2);
-  const places = positionsUpTo(call, length);
-  const ofNew = call.apply('Minimum', call.apply('Sub', places, firsts), positions);
-  const later = call.apply('Add', ofNew, past?.shape[2] ?? 0);
-  return gather(
-    graph,
-    rows,
-    select(graph, call.apply('Less', places, firsts), places, later),
-    2,
-    1,
-  );
-}
-
 function run(call: Call): Value[] {
   const { graph } = call;
   const [newQueries, newKeys, newValues] = newHeads(call);
   const [batch, count, positions] = newQueries.shape;
-  const [pastKeys, pastValues] = [call.optional(3), call.optional(4)];
-  if (pastKeys) expectRank(pastKeys, 'past_key', 4);
-  const room = pastKeys?.shape[2] ?? 0;
+  const room = pastLength(call, 3);
   const total = call.integer(6);
   const added = newKeys.shape[2];
   if (added !== 0 && added !== positions)
     refuse(`${added} new keys do not suit ${positions} queries`);
   if (total < positions || total > room + added)
     refuse(`a total length of ${total} does not suit ${room} past positions and ${added} new ones`);
-  const complaint = `seqlens_k holds {0}, which is not in [0, ${total - 1}]`;
-  const lasts = checkedIndices(graph, reshaped(call.input(5), [batch, 1]), total - 1, complaint);
-  const lengths = call.apply('Add', lasts, 1);
-  const firsts = call.apply('Relu', call.apply('Sub', lengths, positions));
-
-  // Without new keys, it reads the cache of another layer.
-  const length = Math.max(total, room);
-  const [keys, values] = [prepared(call, newKeys, 1, firsts), newValues].map((x, index) =>
-    added === 0
-      ? call.input(3 + index)
-      : cached(call, index === 0 ? pastKeys : pastValues, x, firsts, length),
+  const counts = sequenceLengths(call, batch, total);
+  const starts = counts.map((each) => Math.max(each - positions, 0));
+  const [lengths, lasts, firsts] = [counts, counts.map((each) => each - 1), starts].map((numbers) =>
+    graph.fromElements([batch, 1], 'int32', numbers),
   );
-  const used = (x: Value): Value => slice(graph, x, [0, 0, 0, 0], [-1, -1, total, -1]);
+  const [keys, values] = [prepared(call, newKeys, 1, firsts), newValues].map((x, index) =>
+    afterPaddedPast(call, 3 + index, x, starts, Math.max(total, room)),
+  );
+  const used = ({ all }: Joined): Value => slice(graph, all, [0, 0, 0, 0], [-1, -1, total, -1]);
   const heads: Heads = [prepared(call, newQueries, 0, firsts), used(keys), used(values)];
   const window = attribute(call, 'local_window_size', 'int', -1);
   // The queries that are padding stand where the last real one does, so that none sees nothing.
@@ -120,8 +93,8 @@ function run(call: Call): Value[] {
   });
   return [
     joinHeads(call, output),
-    keys,
-    values,
+    keys.present,
+    values.present,
     attribute(call, 'qk_output', 'int', 0) === 2
       ? weights
       : select(graph, mask, masked, floatOf(call, 0)),

@@ -35,9 +35,6 @@ export function joinHeads({ graph }: Call, x: Value): Value {
   return reshaped(transpose(graph, x, [0, 2, 1, 3]), [batch, positions, heads * depth]);
 }
 
-export const afterPast = ({ graph }: Call, past: Value | null, x: Value): Value =>
-  past ? concat(graph, [past, x], 2) : x;
-
 /**
  * Whether each query sees each key, if it sees `before` keys before its own position and `after`
  * after it. Either may be infinite; if both are, this gives null.

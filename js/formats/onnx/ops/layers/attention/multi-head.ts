@@ -4,11 +4,11 @@ import type { Value } from '../../../../../graph/types';
 import { expectRank, expectShape, reshaped } from '../../../../../graph/value';
 import { select } from '../../../../../ops/elementwise/compound';
 import { matMul } from '../../../../../ops/matmul/matmul';
-import { split, stack, unstack } from '../../../../../ops/movement/join';
+import { split, unstack } from '../../../../../ops/movement/join';
 import { attribute, flag, type Call, type Definition } from '../../call';
 import { floatOf } from '../../operands';
+import { afterPast, afterStackedPast, pastLength, type Joined } from '../past';
 import {
-  afterPast,
   attend,
   joinHeads,
   lengthMask,
@@ -40,14 +40,12 @@ function isKept(call: Call, mask: Value, batch: number, keys: number): Value {
 /** The output, the keys and the values with their past, and the scores. */
 function attendAfter(
   call: Call,
-  [queries, newKeys, newValues]: readonly Value[],
-  [pastKeys, pastValues]: readonly (Value | null)[],
+  queries: Value,
+  joined: readonly Joined[],
+  before: number,
   padding: Value | null,
 ): Value[] {
-  const [keys, values] = [
-    afterPast(call, pastKeys, newKeys),
-    afterPast(call, pastValues, newValues),
-  ];
+  const [keys, values] = joined.map(({ all }) => all);
   const heads: Heads = [queries, keys, values];
   const [batch, , positions] = queries.shape;
   const hidden = floatOf(call, attribute(call, 'mask_filter_value', 'float', -10000));
@@ -58,16 +56,10 @@ function attendAfter(
   const { output, masked } = attend(call, heads, {
     biases: [call.optional(5), paddingBias],
     mask: isCausal
-      ? windowMask(
-          call,
-          positionsFrom(call, pastKeys?.shape[2] ?? 0, positions),
-          keys.shape[2],
-          Infinity,
-          0,
-        )
+      ? windowMask(call, positionsFrom(call, before, positions), keys.shape[2], Infinity, 0)
       : null,
   });
-  return [joinHeads(call, output), keys, values, masked];
+  return [joinHeads(call, output), joined[0].present, joined[1].present, masked];
 }
 
 /** The queries, keys and values, with their heads side by side unless they are given apart. */
@@ -94,7 +86,8 @@ export const multiHeadAttention: Definition = {
         ? x
         : splitHeads(call, biases ? call.apply('Add', x, biases[index]) : x, count),
     );
-    return attendAfter(call, heads, [call.optional(6), call.optional(7)], call.optional(4));
+    const joined = [afterPast(call, 6, heads[1]), afterPast(call, 7, heads[2])];
+    return attendAfter(call, heads[0], joined, pastLength(call, 6), call.optional(4));
   },
 };
 
@@ -104,12 +97,7 @@ export const projectedAttention: Definition = {
     (flag(operator, 'past_present_share_buffer') && 'with a cache that it shares'),
   run(call) {
     const { graph } = call;
-    const [x, weights, bias, past] = [
-      call.input(0),
-      call.input(1),
-      call.optional(2),
-      call.optional(4),
-    ];
+    const [x, weights, bias] = [call.input(0), call.input(1), call.optional(2)];
     expectRank(x, 'the input', 3);
     expectRank(weights, 'the weights', 2);
     const columns = weights.shape[1];
@@ -121,7 +109,6 @@ export const projectedAttention: Definition = {
     );
     if (widths.length !== 3) refuse('qkv_hidden_sizes must have 3 numbers');
     if (bias) expectShape(bias, 'the bias', [columns]);
-    if (past) expectShape(past, 'past', [2, ...past.shape.slice(-4)]);
     const product = matMul(graph, x, weights, false, false);
     const heads = split(
       graph,
@@ -129,8 +116,7 @@ export const projectedAttention: Definition = {
       [...widths],
       2,
     ).map((part) => splitHeads(call, part, attribute(call, 'num_heads', 'int')));
-    const pasts = past ? unstack(graph, past, 0) : [];
-    const [output, keys, values] = attendAfter(call, heads, pasts, call.optional(3));
-    return [output, call.operator.outputs[1]?.name ? stack(graph, [keys, values], 0) : output];
+    const joined = afterStackedPast(call, 4, heads.slice(1));
+    return attendAfter(call, heads[0], joined, pastLength(call, 4), call.optional(3));
   },
 };

@@ -10,8 +10,8 @@ import { select } from '../../../../../ops/elementwise/compound';
 import { pad } from '../../../../../ops/movement/pad';
 import { attribute, flag, type Call, type Definition } from '../../call';
 import { floatOf } from '../../operands';
+import { afterPast, pastLength } from '../past';
 import {
-  afterPast,
   allOf,
   attend,
   lengthMask,
@@ -52,19 +52,18 @@ function run(call: Call): Value[] {
     expectRank(x, `input ${index}`, 4);
     return x;
   });
-  const past = call.optional(4);
-  const [keys, values] = [
-    afterPast(call, past, newKeys),
-    afterPast(call, call.optional(5), newValues),
-  ];
-  const heads: Heads = [queries, keys, values];
-  const total = keys.shape[2];
+  const [keys, values] = [afterPast(call, 4, newKeys), afterPast(call, 5, newValues)];
+  const heads: Heads = [queries, keys.all, values.all];
+  const total = keys.all.shape[2];
 
   const filled = call.optional(6);
   if (filled) expectShape(filled, 'nonpad_kv_seqlen', [queries.shape[0]]);
   const lengths =
     filled && checkedIndices(graph, filled, total, `the length {0} is not in [0, ${total}]`);
-  const first = past ? past.shape[2] : lengths ? call.apply('Sub', lengths, queries.shape[2]) : 0;
+  const first =
+    lengths && !call.operator.inputs[4]
+      ? call.apply('Sub', lengths, queries.shape[2])
+      : pastLength(call, 4);
   const [before, after] = [reach(call, 'left'), flag(call, 'is_causal') ? 0 : reach(call, 'right')];
   const given = givenMask(call, total);
   const bias = given?.dtype === 'float32' ? given : null;
@@ -92,8 +91,8 @@ function run(call: Call): Value[] {
   const [batch, count, positions, width] = output.shape;
   return [
     isJoined ? reshaped(result, [batch, positions, count * width]) : result,
-    keys,
-    values,
+    keys.present,
+    values.present,
     stages[mode] ?? refuse(`${mode} is not a qk_matmul_output_mode`),
   ];
 }
