@@ -22,6 +22,8 @@ export default defineConfig(({ mode }) => ({
   resolve: {
     alias: {
       'onnxruntime-lanes': path('../js/onnxruntime/dist/index.js'),
+      // What transformers.js imports. Each worker puts the runtime of its choice there.
+      'onnxruntime-web/webgpu': path('src/shared/chosen-runtime.ts'),
       'tfjs-backend-lanes/tflite-arrays': path('../dist/tflite-arrays.js'),
       'tfjs-backend-lanes/tflite': path('../dist/tflite.js'),
       'tfjs-backend-lanes': path('../dist/index.js'),
@@ -29,8 +31,9 @@ export default defineConfig(({ mode }) => ({
       'released-lanes/tflite': path('src/shared/no-release.ts'),
       'released-lanes': path('src/shared/no-release.ts'),
     },
-    // The release lies outside the checkout, and must find this copy.
-    dedupe: ['@tensorflow/tfjs-core'],
+    // The release lies outside the checkout, and must find this copy of the first.
+    // transformers.js and onnxruntime-lanes share the second, as they do when they are installed.
+    dedupe: ['@tensorflow/tfjs-core', 'onnxruntime-common'],
   },
   server: { headers, fs: { allow: [path('..')] } },
   preview: { headers },
@@ -46,7 +49,10 @@ export default defineConfig(({ mode }) => ({
       '@tensorflow/tfjs-layers',
       'chart.js',
       'comlink',
+      'onnxruntime-common',
     ],
+    // Bundled ahead, it would have a copy of its own of the chosen runtime.
+    exclude: ['@huggingface/transformers'],
   },
   worker: { format: 'es' },
   build: {
