@@ -20,6 +20,10 @@ export class PlanTable<Entry extends { readonly bytes?: number; dispose(): void 
     return this.entries.size < this.capacity ? undefined : oldest;
   }
 
+  has(key: Key): boolean {
+    return this.entries.has(key);
+  }
+
   get(key: Key): Entry | undefined {
     const entry = this.entries.get(key);
     if (entry !== undefined && this.entries.size > 1) {

@@ -36,6 +36,11 @@ export interface Format<Attributes> {
   evaluatorFor?(operator: Operator<Attributes>): Evaluator<Attributes> | undefined;
   /** The inputs whose values choose a branch. If they are small, each value gets a plan of its own. */
   switchesOf?(this: void, subgraph: Subgraph<Attributes>): ReadonlySet<Tensor>;
+  /**
+   * All that its op looks at but for its name, its operands' values and their tensors' types and shapes,
+   * as data for JSON. With it, layers that are alike share plans. Tensors must not be quantised or state.
+   */
+  settingsOf?(this: void, operator: Operator<Attributes>): unknown;
   /** False if the lengths that the reader gives to dynamic axes are not the file's, and may not suit it. */
   readonly hasDefaultShapes?: boolean;
   readonly nesting?: Nesting;
@@ -57,7 +62,7 @@ export interface Model extends ModelFile {
   readonly evaluators: ReadonlyMap<Operator, Evaluator>;
   readonly format: Pick<
     Format<unknown>,
-    'switchesOf' | 'hasDefaultShapes' | 'nesting' | 'planBytes'
+    'switchesOf' | 'settingsOf' | 'hasDefaultShapes' | 'nesting' | 'planBytes'
   >;
 }
 
@@ -91,6 +96,12 @@ export function openModel<Attributes>(format: Format<Attributes>, bytes: Uint8Ar
   if (missing.size > 0)
     throw new Error(`it needs what is not supported: ${[...missing].join(', ')}`);
   // The format's own object may hold on to what it has read.
-  const { switchesOf, hasDefaultShapes, nesting, planBytes } = format as Format<unknown>;
-  return { ...file, ops, evaluators, format: { switchesOf, hasDefaultShapes, nesting, planBytes } };
+  const { switchesOf, settingsOf, hasDefaultShapes, nesting, planBytes } =
+    format as Format<unknown>;
+  return {
+    ...file,
+    ops,
+    evaluators,
+    format: { switchesOf, settingsOf, hasDefaultShapes, nesting, planBytes },
+  };
 }

@@ -5,6 +5,7 @@ import type { Format } from '../../model/format';
 import { opFor } from './ops/table';
 import { externalLocations } from './reader/external';
 import { beginsAsModel, readModel } from './reader/read';
+import { settingsOf } from './settings';
 import { evaluatorFor, switchesOf } from './shapes';
 import type { Attributes, Operator, ReadSettings } from './types';
 
@@ -44,6 +45,7 @@ export function onnxFormat(
     opFor: (operator) => opFor(operator as Operator),
     evaluatorFor: (operator) => evaluatorFor(operator as Operator),
     switchesOf: switchesOf as Format<Attributes>['switchesOf'],
+    settingsOf: settingsOf as Format<Attributes>['settingsOf'],
     borrowsBytes: true,
     hasDefaultShapes: false,
     nesting: NESTING,

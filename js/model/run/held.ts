@@ -11,6 +11,10 @@ export class Held<Key> {
     return [...this.map];
   }
 
+  get isEmpty(): boolean {
+    return this.map.size === 0;
+  }
+
   get(key: Key): Value | undefined {
     return this.map.get(key);
   }

@@ -28,6 +28,8 @@ export interface Pass {
   readonly hasDeclaredShapes: boolean;
   /** Of the subgraph in which it starts. */
   readonly depth: number;
+  /** Whether a bad value is thrown by reading what it spoils, which leaves the thread free until then. */
+  readonly checksLater?: boolean;
   /** Runs the ops of each subgraph, in the place of `runSteps`. */
   readonly segments?: { run(interpreter: Interpreter, body: Body, live: Held<Tensor>): void };
 }

@@ -39,14 +39,7 @@ export interface Body extends Subgraph {
   readonly steps: readonly Step[];
 }
 
-export function bodyOf({ bodies, file }: Program, owner: Signature | Subgraph): Body {
-  const known = bodies.get(owner);
-  if (known) return known;
-  const tensorsOf = (ports: readonly Port[]): Tensor[] => ports.map(({ tensor }) => tensor);
-  const subgraph =
-    'subgraph' in owner
-      ? { ...owner.subgraph, inputs: tensorsOf(owner.inputs), outputs: tensorsOf(owner.outputs) }
-      : owner;
+export function bodyFrom({ file }: Program, subgraph: Subgraph): Body {
   const lastReaders = new Map<Tensor | null, Operator | null>();
   for (const operator of subgraph.operators)
     for (const tensor of operator.inputs) lastReaders.set(tensor, operator);
@@ -59,8 +52,20 @@ export function bodyOf({ bodies, file }: Program, owner: Signature | Subgraph): 
       (x): x is Tensor => x !== null && lastReaders.get(x) === operator,
     ),
   }));
-  const body = { ...subgraph, lastReaders, steps };
-  bodies.set(owner, body);
+  return { ...subgraph, lastReaders, steps };
+}
+
+/** The same for each call. */
+export function bodyOf(program: Program, owner: Signature | Subgraph): Body {
+  const known = program.bodies.get(owner);
+  if (known) return known;
+  const tensorsOf = (ports: readonly Port[]): Tensor[] => ports.map(({ tensor }) => tensor);
+  const subgraph =
+    'subgraph' in owner
+      ? { ...owner.subgraph, inputs: tensorsOf(owner.inputs), outputs: tensorsOf(owner.outputs) }
+      : owner;
+  const body = bodyFrom(program, subgraph);
+  program.bodies.set(owner, body);
   return body;
 }
 

@@ -60,8 +60,8 @@ export class Runner {
   private readonly plans: PlanTable<Planned>;
   /** The key of the plan for the declared shapes, until the first call bears that guess out or not. */
   private guess: string | null = null;
-  /** The signatures that have an op which needs data. */
-  private readonly cut = new WeakSet<Signature>();
+  /** The signatures that run in segments, as when an op needs data. */
+  private readonly segmented = new WeakSet<Signature>();
   private readonly segments: Segments;
   private readonly switches: Switches;
 
@@ -148,8 +148,11 @@ export class Runner {
       outputs = graph.runKernel('run', true, () => {
         const inputs = inputsOf();
         const given = this.switches.knownIn(inputs);
+        // Only a segment can be divided, as that of a decoder must be.
+        if (!signature.inputs.every(isFixed)) this.segmented.add(signature);
         const results = this.replay(signature, inputs, given);
-        if (!results) (interpreter = this.interpreterFor(signature)).enter(signature, given, live);
+        if (!results)
+          (interpreter = this.interpreterFor(signature, true)).enter(signature, given, live);
         return results ?? [];
       });
       if (interpreter) {
@@ -214,7 +217,7 @@ export class Runner {
     inputs: readonly Value[],
     given: readonly Value[],
   ): Value[] | null {
-    if (this.cut.has(signature)) return null;
+    if (this.segmented.has(signature)) return null;
     const job = this.jobOf(signature, inputs.map(formOf), given);
     const switches = given.filter(isKnown).map(textOf).join();
     const planned = this.plannedFor(signature, job, switches);
@@ -230,7 +233,7 @@ export class Runner {
     this.engine.graph.trace?.refuse(
       'It calls a model file that has no single plan, as when a shape depends on data.',
     );
-    const interpreter = this.interpreterFor(signature);
+    const interpreter = this.interpreterFor(signature, false);
     try {
       for (const entry of this.state.entries) interpreter.assign(...entry);
       const outputs = interpreter.run(signature, inputs);
@@ -241,12 +244,13 @@ export class Runner {
     }
   }
 
-  private interpreterFor(signature: Signature): Interpreter {
+  private interpreterFor(signature: Signature, checksLater: boolean): Interpreter {
     return new Interpreter(this.program, {
       budget: new Budget(this.program.size, 'call'),
       hasDeclaredShapes: false,
       depth: 0,
-      segments: this.cut.has(signature) ? this.segments : undefined,
+      checksLater,
+      segments: this.segmented.has(signature) ? this.segments : undefined,
     });
   }
 
@@ -301,8 +305,8 @@ export class Runner {
 
   private plannedFor(signature: Signature, job: Job, switches: string): Planned {
     const key = this.keyOf(signature, job) + switches;
-    const planned = plannedIn(this.plans, key, this.program, job);
-    if (planned.obstacle === 'data') this.cut.add(signature);
+    const planned = plannedIn(this.plans, key, this.program, () => job);
+    if (planned.obstacle === 'data') this.segmented.add(signature);
     if (this.guess !== null && this.guess !== key) this.plans.delete(this.guess);
     this.guess = null;
     return planned;

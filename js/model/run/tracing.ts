@@ -8,7 +8,7 @@ import type { Shape, Value } from '../../graph/types';
 import { MAX_BYTES } from '../../graph/value';
 import { fill } from '../../ops/common/fill';
 import type { StateKey } from '../call';
-import type { Operator, Tensor } from '../types';
+import type { Operator } from '../types';
 import { Budget, LimitError, OverBudget } from './budget';
 import { Held } from './held';
 import { Interpreter, type Pass, type State } from './interpreter';
@@ -19,7 +19,7 @@ export interface Job extends Pick<Pass, 'hasDeclaredShapes' | 'depth'> {
   readonly forms: readonly Form[];
   readonly state: State;
   /** Gives the results. Constants that later work is to know as such go to `constants` instead. */
-  work(interpreter: Interpreter, inputs: Value[], constants: Held<Tensor>): Value[];
+  work(interpreter: Interpreter, inputs: Value[], constants: Held<number>): Value[];
 }
 
 export const formOf = ({ shape, dtype }: Value): Form => [shape, dtype];
@@ -49,7 +49,7 @@ export class Planned {
   stateKeys: readonly StateKey[] = [];
   nestedOps = 0;
   bytes = EMPTY_PLAN_BYTES;
-  readonly constants: Held<Tensor>;
+  readonly constants: Held<number>;
 
   constructor(private readonly program: Program) {
     this.constants = new Held(program.engine.heap);
@@ -148,11 +148,12 @@ export function plannedIn(
   plans: PlanTable<Planned>,
   key: string,
   program: Program,
-  job: Job,
+  jobOf: () => Job,
 ): Planned {
   const known = plans.get(key);
   // A plan gives way when memory is short.
   if (known && !known.plan?.isDisposed) return known;
+  const job = jobOf();
   const attempt = (): Planned => planJob(program, job, new Budget(program.size, 'call'), MAX_BYTES);
   let planned = attempt();
   if (planned.obstacle === 'memory') {

@@ -7,8 +7,9 @@ import type { Value } from '../../../graph/types';
 import { createValue } from '../../../graph/value';
 import { isKnown, knownConstant, textOf, type Known } from '../../../model/known';
 import { bytesIn, constantTensor } from '../reader/tensors';
+import { settingsOf } from '../settings';
 import { evaluatorFor } from '../shapes';
-import type { Attribute, Operator, Subgraph, Tensor } from '../types';
+import type { Operator, Subgraph, Tensor } from '../types';
 
 function tensorOf({ name, elementType }: Tensor, { shape, dtype, scalars }: Known): Tensor {
   const value = createValue(shape, dtype);
@@ -50,22 +51,17 @@ class Sharing {
   }
 
   /** Floats are left alone, as a second reader would keep them from fusing. */
-  private earlier({ name, inputs, outputs: [output], attributes }: Operator): Tensor | undefined {
-    if (output.elementType !== 'int64') return undefined;
-    const settings = [...attributes.named].map(([key, value]) => [key, this.textOf(value)]);
-    const key = JSON.stringify([
+  private earlier(operator: Operator): Tensor | undefined {
+    const {
       name,
-      attributes.opset,
-      settings,
-      inputs.map((x) => this.keyOf(x)),
-    ]);
+      inputs,
+      outputs: [output],
+    } = operator;
+    if (output.elementType !== 'int64') return undefined;
+    const key = JSON.stringify([name, settingsOf(operator), inputs.map((x) => this.keyOf(x))]);
     const earlier = this.results.get(key);
     if (!earlier) this.results.set(key, output);
     return earlier;
-  }
-
-  private textOf({ type, value }: Attribute): unknown {
-    return type === 'tensor' ? this.keyOf(value) : type === 'graph' ? value.index : value;
   }
 
   private keyOf(tensor: Tensor | null): string {

@@ -1,0 +1,160 @@
+/**
+ * A decoder's cache is longer at each call, so no plan of the whole would be used twice. Such a
+ * segment is _divided_: its parts with the weights keep their plans, and the small parts between them
+ * are planned at each call, once for all layers that are alike.
+ */
+import { PlanTable } from '../../engine/plan-table';
+import { isConstant } from '../known';
+import type { Operator, Tensor } from '../types';
+import { Held } from './held';
+import type { Interpreter } from './interpreter';
+import { phasesOf } from './phases';
+import { bodyFrom, type Program, type Step } from './program';
+import { identityOf, Segment, type Operands } from './segment';
+import { Structures } from './structure';
+import { survey, type Finding } from './survey';
+import type { Planned } from './tracing';
+
+/** A survey costs two traces. A decoder needs one, and one with an encoder two: its inputs vary too. */
+const MAX_SURVEYS = 6;
+
+/** A step by itself runs without a plan, and its subgraphs have segments of their own. */
+type Part = Segment | Step;
+
+/** The operators of each part, and whether it is one step by itself. Null if dividing would gain little. */
+function groupsOf(findings: readonly Finding[]): [Operator[], boolean][] | null {
+  const operators = findings.map(({ step }) => step.operator);
+  // A merged decoder is one branch of an `If`.
+  const ops = findings.reduce((sum, { nestedOps }) => sum + nestedOps, findings.length);
+  const nest = findings.findIndex(({ varies, nestedOps }) => varies && nestedOps > ops / 2);
+  if (nest >= 0) {
+    const [before, after] = [operators.slice(0, nest), operators.slice(nest + 1)];
+    return [
+      [before, false],
+      [[operators[nest]], true],
+      [after, false],
+    ];
+  }
+  const weightOf = (some: readonly Finding[]): number =>
+    [...new Map(some.flatMap(({ weights }) => weights)).values()].reduce((a, b) => a + b, 0);
+  if (2 * weightOf(findings.filter(({ varies }) => !varies)) <= weightOf(findings)) return null;
+  return phasesOf(findings).map((phase) => [phase, false]);
+}
+
+function partsOf(program: Program, whole: Segment, groups: [Operator[], boolean][]): Part[] {
+  const spent = new Set(whole.spent);
+  const body = bodyFrom(program, {
+    inputs: whole.reads,
+    outputs: [...whole.writes, ...whole.reads.filter((tensor) => !spent.has(tensor))],
+    operators: groups.flatMap(([operators]) => operators),
+  });
+  const structures = new Structures(program);
+  const tables = new Map<string | null, PlanTable<Planned>>();
+  let end = 0;
+  return groups.flatMap(([{ length }, isAlone]): Part | [] => {
+    const steps = body.steps.slice(end, (end += length));
+    if (isAlone || length === 0) return steps[0] ?? [];
+    const part = new Segment(program, body, steps);
+    const structure = structures.of(part);
+    // Old lengths seldom come again, so the usual number of plans is enough.
+    part.plans = tables.get(structure) ?? new PlanTable();
+    if (structure !== null) tables.set(structure, part.plans);
+    return part;
+  });
+}
+
+/** A segment that runs as a whole, until it is seen to need a new plan for only some of its operands. */
+export class DivisibleSegment {
+  private parts: readonly Part[] = [];
+  /** Of the operands, and of the operators: those that the parts expect to vary. */
+  private varyingReads = new Set<number>();
+  private varyingOps = new Set<Operator>();
+  /** The settings of the other operands for which it runs in parts. */
+  private readonly steady = new PlanTable<{ dispose(): void }>();
+  /** Each is a list of the operands that differed. */
+  private readonly surveyed = new Set<string>();
+  /** Of the last call that the whole had no plan for. Only their forms and constants are still good. */
+  private lastNew: Operands | null = null;
+  private readonly lastConstants: Held<number>;
+
+  constructor(
+    private readonly program: Program,
+    readonly whole: Segment,
+  ) {
+    this.lastConstants = new Held(program.engine.heap);
+  }
+
+  /** As `Segment.run`. */
+  run(outer: Interpreter, live: Held<Tensor>): Operator | null {
+    const operands = this.whole.operandsIn(live);
+    if (!this.hasPartsFor(operands) && !this.divides(outer, operands))
+      return this.whole.run(outer, live);
+    for (const part of this.parts) {
+      if (!(part instanceof Segment)) outer.runSteps([part], live);
+      // An op may need data for some shapes only.
+      else if (part.run(outer, live)) outer.runSteps(part.steps, live);
+    }
+    return null;
+  }
+
+  dispose(): void {
+    this.whole.plans.clear();
+    this.replaceParts([]);
+    this.lastConstants.clear();
+  }
+
+  private steadyKeyOf(operands: Operands): string {
+    let key = '';
+    operands.forEach((x, i) => this.varyingReads.has(i) || (key += `;${identityOf(x)}`));
+    return key;
+  }
+
+  private hasPartsFor(operands: Operands): boolean {
+    return this.parts.length > 0 && this.steady.get(this.steadyKeyOf(operands)) !== undefined;
+  }
+
+  /** Compares a call that needs a new plan with the last such. Gives whether it is to run in parts. */
+  private divides(outer: Interpreter, operands: Operands): boolean {
+    const { whole, lastNew, program } = this;
+    if (operands.length < 2 || whole.plans.has(whole.keyFor(outer, operands))) return false;
+    const changed = operands.flatMap((x, i) =>
+      lastNew && identityOf(x) === identityOf(lastNew[i]) ? [] : i,
+    );
+    const hasSteadyData = operands.some((x, i) => x && !isConstant(x) && !changed.includes(i));
+    let isDivided = false;
+    if (lastNew && hasSteadyData && changed.length > 0) {
+      isDivided = changed.every((i) => this.varyingReads.has(i));
+      if (!isDivided && this.surveyed.size < MAX_SURVEYS && !this.surveyed.has(changed.join())) {
+        this.surveyed.add(changed.join());
+        const findings = survey(program, whole, outer, [lastNew, operands]);
+        isDivided = findings !== null && this.divide(findings, changed);
+      }
+    }
+    if (isDivided) this.steady.set(this.steadyKeyOf(operands), { dispose() {} });
+    this.lastNew = operands;
+    this.lastConstants.clear();
+    operands.forEach((x, i) => x && isConstant(x) && this.lastConstants.set(i, x));
+    return isDivided;
+  }
+
+  /** What has varied before is expected to vary again. Gives whether there are new parts. */
+  private divide(given: readonly Finding[], changed: readonly number[]): boolean {
+    const findings = given.map((finding) =>
+      this.varyingOps.has(finding.step.operator) ? { ...finding, varies: true } : finding,
+    );
+    const groups = groupsOf(findings);
+    if (groups === null) return false;
+    this.replaceParts(partsOf(this.program, this.whole, groups));
+    this.varyingOps = new Set(
+      findings.flatMap(({ varies, step }) => (varies ? step.operator : [])),
+    );
+    this.varyingReads = new Set([...this.varyingReads, ...changed]);
+    return true;
+  }
+
+  private replaceParts(parts: readonly Part[]): void {
+    for (const part of this.parts) if (part instanceof Segment) part.plans.clear();
+    this.parts = parts;
+    this.steady.clear();
+  }
+}
