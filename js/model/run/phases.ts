@@ -21,7 +21,7 @@ function producersIn(findings: readonly Finding[]): number[][] {
   });
 }
 
-/** The operators of each phase, in an order in which they can run. A phase may have none. */
+/** The operators of each phase, or of each half of one, in an order in which they can run. */
 export function phasesOf(findings: readonly Finding[]): Operator[][] {
   const producers = producersIn(findings);
   const phases: number[] = [];
@@ -51,10 +51,19 @@ export function phasesOf(findings: readonly Finding[]): Operator[][] {
       phases[index] = earliestOf(index);
   });
 
-  const operators: Operator[][] = [];
-  findings.forEach(({ step }, index) => {
-    while (operators.length <= phases[index]) operators.push([]);
-    operators[phases[index]].push(step.operator);
-  });
-  return operators;
+  // What several layers share, such as a mask, goes apart, so that the first layer is like the others.
+  const shared = new Set<number>();
+  for (let index = findings.length - 1; index >= 0; index--) {
+    for (const each of producers[index]) {
+      const distance = phases[index] - phases[each];
+      if (isOdd(phases[each]) && (distance > 1 || (distance === 0 && shared.has(index))))
+        shared.add(each);
+    }
+  }
+
+  const groups: Operator[][] = [];
+  findings.forEach(({ step }, index) =>
+    (groups[2 * phases[index] + Number(!shared.has(index))] ??= []).push(step.operator),
+  );
+  return groups.filter(Boolean);
 }
