@@ -33,9 +33,10 @@ function layered(count, { memories = ['memory'], extra } = {}) {
       );
     }
   }
+  nodes.push(['Gemm', [x, 'table'], 'logits', { transB: 1 }]);
   const inputs = { ids: { type: 'int64', dims: ['count'] } };
   for (const memory of memories) inputs[memory] = rows(`length of ${memory}`);
-  return { nodes, constants, inputs, outputs: { [x]: { type: 'float32' } } };
+  return { nodes, constants, inputs, outputs: { logits: { type: 'float32' } } };
 }
 
 const callOf = (length, more = {}) => ({
@@ -169,7 +170,12 @@ test('any graph of steady and varying steps gives the same in parts', async () =
         () => [steady, ['Tanh', [a], y]],
         () => [steady, ['Shape', [b], w], ['Reshape', [a, w], y]],
         () => [steady, ['ReduceMax', [long, 'first'], y]],
-        () => [steady, ['Size', [long], w], ['CastLike', [w, a], `n${i}`], ['Div', [a, `n${i}`], y]],
+        () => [
+          steady,
+          ['Size', [long], w],
+          ['CastLike', [w, a], `n${i}`],
+          ['Div', [a, `n${i}`], y],
+        ],
         () => [varying, ['Mul', [long, a], y]],
         () => [varying, ['Concat', [long, a], y, { axis: 0 }]],
       )();
