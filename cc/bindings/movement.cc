@@ -11,6 +11,7 @@ LANES_RECORD(PadAxis, before, inside, after);
 EMSCRIPTEN_BINDINGS(movement) {
   bindKernel<stridedCopy, kCanPause>("stridedCopy(from, elementBytes, sizes, strides, out)");
   bindKernel<concat, kCanPause>("concat(parts, edges, rows, rowBytes, out)");
+  bindKernel<append, kCanPause>("append(added, old, addedBytes, oldBytes, out)");
   bindKernel<pad, kCanPause>("pad(from, elementBytes, axes, mode, constant, out)");
   bindKernel<sliceInt4>("sliceInt4(from, start, sizes, strides, out)");
 }

@@ -1,5 +1,4 @@
 /** Owns the pending graph, the heap, the weight store and the kept plans. There is one for each loaded binary. */
-import { copyOf } from '../graph/builder';
 import { Heap, type NumericArray } from '../graph/heap';
 import { Operators } from '../graph/operators';
 import type { Storage, Value } from '../graph/types';
@@ -39,7 +38,7 @@ export class Engine {
   /** A copy of the elements of a numeric value. */
   read(value: Value): NumericArray {
     this.scheduler.fill(value.storage, 'all');
-    return copyOf(this.heap.elementsOf(value));
+    return this.heap.read(value);
   }
 
   /** `read`, which leaves the thread free while long work runs. */
@@ -49,7 +48,7 @@ export class Engine {
     try {
       const filling = this.scheduler.fillLater(storage);
       if (filling) await filling;
-      return copyOf(this.heap.elementsOf(value));
+      return this.heap.read(value);
     } finally {
       this.heap.release(storage);
     }

@@ -126,6 +126,7 @@ export class GraphBuilder implements Builder {
     this.scheduler.allocate(storage);
     const view = this.heap.elementsOf(result);
     setElements(view, dtype, elements);
+    this.heap.bytesWritten += storage.bytes;
     if (dtype === 'float32' && result.size === 1) storage.literal = view[0] as number;
     trace?.sawUpload(result);
     return result;

@@ -1,6 +1,6 @@
 /** What an op sees of the engine: the way to make values, and to read them. */
 import type { KernelName } from '../loader/instance';
-import type { NumericArray } from './heap';
+import type { NumericArray } from './elements';
 import type { Scalar } from './int64';
 import type { Attributes, Op } from './operations';
 import type { Operators } from './operators';

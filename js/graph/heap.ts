@@ -1,7 +1,9 @@
 /** Gives storages their blocks, counts them, and frees each with its last reference. */
 import type { Instance } from '../loader/instance';
+import { copyOf } from './builder';
 import { viewIn, type NumericArray } from './elements';
 import type { Node, Storage, Value } from './types';
+import { bytesOf } from './value';
 
 export type { NumericArray };
 
@@ -11,6 +13,9 @@ export class Heap {
   /** These two leave out the hidden storages. */
   bytesInUse = 0;
   peakBytesInUse = 0;
+  /** All that has been copied in from JavaScript, and out to it. */
+  bytesWritten = 0;
+  bytesRead = 0;
   /** The size of the last block that was refused. */
   bytesRefused = 0;
   private view: Int32Array = new Int32Array();
@@ -72,6 +77,12 @@ export class Heap {
   /** A view of a numeric value that is ready, complex parts interleaved. Any allocation outdates it. */
   elementsOf(value: Value): NumericArray {
     return viewIn(this.words.buffer, value.storage.address, value);
+  }
+
+  /** The same as an array of its own. */
+  read(value: Value): NumericArray {
+    this.bytesRead += bytesOf(value);
+    return copyOf(this.elementsOf(value));
   }
 
   /** Gives the node that this cancels, if any. Its inputs are still to be released. */

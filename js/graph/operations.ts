@@ -71,10 +71,20 @@ export interface Code {
   readonly commands: readonly Command[];
 }
 
+/** An output that is mostly a copy of an input. Its kernel copies nothing if it gets that input's memory. */
+export interface Heir {
+  /** The input's index. There may be none there. */
+  readonly input: number;
+  /** Whether it is the input with more behind it. If not, it overwrites a part. */
+  readonly grows: boolean;
+}
+
 /** A kept plan. */
 export interface Routine extends Code {
   /** Pairs: a word, and the operand whose address is added to it: the node's input i, or output ~i. */
   readonly relocations: Int32Array;
+  /** For each output. */
+  readonly heirs: readonly (Heir | undefined)[];
   readonly cycles: number;
 }
 

@@ -106,7 +106,7 @@ export class Call<Attributes = unknown> {
     return isConstant(this.passed(index));
   }
 
-  /** An input as the model holds it, to be handed on. It may be a sequence, or known and not in the heap. */
+  /** An input as the model holds it, to be handed on. It may be a sequence, a cache, or known and not in the heap. */
   passed(index: number): Value {
     return this.valueFor(this.tensor(index));
   }

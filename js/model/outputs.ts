@@ -2,13 +2,18 @@
  * Outputs that stay in the heap until they are read. One that comes back as an input never leaves it.
  *
  * Programs need not dispose of them, and the garbage collector neither sees the heap nor calls back
- * within a chain of promises. So old ones are copied out, after which they are its to free.
+ * within a chain of promises. So old ones are copied out, after which they are its to free. Those that
+ * share a block, as the earlier states of a cache do, count once, and share one copy.
  */
 import type { Engine } from '../engine/engine';
+import { copyOf } from '../graph/builder';
+import { viewIn } from '../graph/elements';
 import type { NumericArray } from '../graph/heap';
-import type { Value } from '../graph/types';
+import type { Storage, Value } from '../graph/types';
+import { bytesOf, createBytes, movedTo } from '../graph/value';
+import { copyInOrder, isCache } from './cache';
 
-/** Of those that no model's latest call has made or taken. */
+/** Of the blocks that no model's latest call has made or taken. */
 const MAX_OLD_BYTES = 32 * 2 ** 20;
 
 /** V8 begins a full collection when arrays have grown by so much. */
@@ -19,47 +24,76 @@ export interface Occasion {
   isLatest: boolean;
 }
 
+const blockOf = ({ storage }: Value): Storage => storage.lender ?? storage;
+
+/** Without it, or until it is heard from, the budget bounds their memory. It keeps what it watches alive. */
+const collected =
+  typeof FinalizationRegistry === 'undefined'
+    ? null
+    : new FinalizationRegistry<Output>((output) => output.dispose());
+
 export class Output {
+  private isInHeap = true;
+  /** Of its block, once that has been copied out. */
+  private copy: ArrayBufferLike | null = null;
   private elements: NumericArray | null = null;
 
   /** @param value is ready. This takes over a reference to it. */
   constructor(
     private readonly unread: UnreadOutputs,
-    private value: Value | null,
+    readonly value: Value,
   ) {}
+
+  /** Disposes of it if `owner` is collected while it is in the heap. */
+  belongTo(owner: object): void {
+    collected?.register(owner, this, this);
+  }
 
   /** Its value for a call on `engine`, with no reference, if that is still in the heap. */
   valueFor(engine: Engine, occasion: Occasion): Value | null {
     const { unread, value } = this;
-    if (value === null || unread.engine !== engine) return null;
-    unread.note(this, value, occasion);
+    if (!this.isInHeap || unread.engine !== engine) return null;
+    unread.note(this, occasion);
     return value;
   }
 
   /** The same array each time. Not after `dispose`. */
   read(): NumericArray {
-    if (this.value) this.elements = this.unread.engine.read(this.value);
-    this.leaveHeap();
-    return this.elements as NumericArray;
+    const { value, copy } = this;
+    if (this.elements) return this.elements;
+    const { heap } = this.unread.engine;
+    if (!copy) heap.bytesRead += bytesOf(value);
+    const view = copy ? viewIn(copy, 0, value) : heap.elementsOf(value);
+    const elements = isCache(value) ? copyInOrder(view as Float32Array, value) : copyOf(view);
+    this.dispose();
+    return (this.elements = elements);
   }
 
   dispose(): void {
-    this.leaveHeap();
+    this.moveTo(null);
     this.elements = null;
   }
 
-  private leaveHeap(): void {
-    if (this.value === null) return;
+  /** Leaves the heap, for a copy of its block or for good. */
+  moveTo(copy: ArrayBufferLike | null): void {
+    this.copy = copy;
+    if (!this.isInHeap) return;
+    this.isInHeap = false;
+    collected?.unregister(this);
     this.unread.forget(this);
     this.unread.engine.dispose(this.value.storage);
-    this.value = null;
   }
+}
+
+interface Entry {
+  readonly outputs: Set<Output>;
+  occasion: Occasion;
 }
 
 export class UnreadOutputs {
   private static readonly all = new WeakMap<Engine, UnreadOutputs>();
-  /** The least recently used first. */
-  private readonly entries = new Map<Output, { bytes: number; occasion: Occasion }>();
+  /** By block, the least recently used first. */
+  private readonly entries = new Map<Storage, Entry>();
 
   private constructor(readonly engine: Engine) {
     engine.scheduler.caches.others.add(this);
@@ -74,27 +108,34 @@ export class UnreadOutputs {
   /** Takes over a reference to `value`, which is ready. */
   add(value: Value, occasion: Occasion): Output {
     const output = new Output(this, value);
-    this.note(output, value, occasion);
+    this.note(output, occasion);
     return output;
   }
 
-  note(output: Output, { storage }: Value, occasion: Occasion): void {
-    this.entries.delete(output);
-    this.entries.set(output, { bytes: storage.bytes, occasion });
+  note(output: Output, occasion: Occasion): void {
+    const block = blockOf(output.value);
+    const entry = this.entries.get(block) ?? { outputs: new Set<Output>(), occasion };
+    entry.outputs.add(output);
+    entry.occasion = occasion;
+    this.entries.delete(block);
+    this.entries.set(block, entry);
   }
 
   forget(output: Output): void {
-    this.entries.delete(output);
+    const block = blockOf(output.value);
+    const { outputs } = this.entries.get(block) as Entry;
+    outputs.delete(output);
+    if (outputs.size === 0) this.entries.delete(block);
   }
 
   /** Copies the oldest out, until the rest are within the budget. */
   trim(): void {
     let excess = this.excess();
-    for (const [output, { bytes, occasion }] of this.entries) {
+    for (const [block, { outputs, occasion }] of this.entries) {
       if (excess <= 0) return;
       if (occasion.isLatest) continue;
-      output.read();
-      excess -= bytes;
+      this.copyOut(block, outputs);
+      excess -= block.bytes;
     }
   }
 
@@ -110,14 +151,24 @@ export class UnreadOutputs {
   /** Copies all of them out, when memory is short. Gives whether there were any. */
   giveWay(): boolean {
     const hadAny = this.entries.size > 0;
-    for (const output of this.entries.keys()) output.read();
+    for (const [block, { outputs }] of this.entries) this.copyOut(block, outputs);
     return hadAny;
+  }
+
+  private copyOut(block: Storage, outputs: ReadonlySet<Output>): void {
+    const [first] = outputs;
+    if (outputs.size === 1 && !isCache(first.value)) return void first.read();
+    let bytes = 0;
+    for (const { value } of outputs) bytes = Math.max(bytes, value.offset + bytesOf(value));
+    const { buffer } = this.engine.read(movedTo(createBytes(bytes), block));
+    for (const output of outputs) output.moveTo(buffer);
   }
 
   private excess(): number {
     let excess = -MAX_OLD_BYTES;
-    for (const { bytes, occasion } of this.entries.values())
+    this.entries.forEach(({ occasion }, { bytes }) => {
       if (!occasion.isLatest) excess += bytes;
+    });
     return excess;
   }
 }

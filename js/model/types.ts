@@ -70,6 +70,8 @@ export interface Operator<Attributes = unknown> {
   readonly inputs: readonly (Tensor | null)[];
   readonly outputs: readonly Tensor[];
   readonly attributes: Attributes;
+  /** Whether it appends to an input of the model, to make an output that may come back: see cache.ts. */
+  readonly extendsCache?: boolean;
 }
 
 /**

@@ -1,18 +1,11 @@
 /** Tensors whose data is copied out of the heap when it is first read. */
 import type { Tensor, TensorConstructor } from 'onnxruntime-common';
 import { viewIn } from '../graph/elements';
-import type { Value } from '../graph/types';
 import { createValue } from '../graph/value';
 import type { Output } from '../model/outputs';
 import { dataOf } from './elements';
 
 const outputs = new WeakMap<object, Output>();
-
-/** Without it, or until it is heard from, the budget of unread outputs bounds their memory. */
-const collected =
-  typeof FinalizationRegistry === 'undefined'
-    ? null
-    : new FinalizationRegistry<Output>((output) => output.dispose());
 
 /** What stands behind a tensor whose data nobody has seen, and so nobody can have changed. */
 export const unreadOutputOf = (tensor: Tensor): Output | undefined => outputs.get(tensor);
@@ -24,9 +17,9 @@ export const unreadOutputOf = (tensor: Tensor): Output | undefined => outputs.ge
 export function lazyTensor(
   TensorClass: TensorConstructor,
   type: Tensor.Type,
-  { shape, size, dtype }: Value,
   output: Output,
 ): Tensor {
+  const { shape, size, dtype } = output.value;
   const none = viewIn(new ArrayBuffer(0), 0, createValue([0], dtype));
   const tensor = new TensorClass(type, dataOf(type, none), [0]);
   Object.assign(tensor, { dims: [...shape], size });
@@ -34,7 +27,6 @@ export function lazyTensor(
   const settle = (given: unknown): void => {
     data = given;
     outputs.delete(tensor);
-    collected?.unregister(output);
     output.dispose();
   };
   // It stays an accessor, since a program may freeze the tensor.
@@ -47,6 +39,6 @@ export function lazyTensor(
     enumerable: true,
   });
   outputs.set(tensor, output);
-  collected?.register(tensor, output, output);
+  output.belongTo(tensor);
   return tensor;
 }

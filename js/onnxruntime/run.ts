@@ -4,7 +4,8 @@ import { PlanTable } from '../engine/plan-table';
 import { withoutUnread } from '../formats/onnx/rewrites/unread';
 import type { Port, Subgraph } from '../formats/onnx/types';
 import type { Value } from '../graph/types';
-import { bytesOf, reshaped } from '../graph/value';
+import { bytesOf, reshaped, sameShape } from '../graph/value';
+import { elementsIn, isCache } from '../model/cache';
 import type { LoadedModel } from '../model/loaded';
 import { UnreadOutputs, type Occasion } from '../model/outputs';
 import type { Signature } from '../model/types';
@@ -78,17 +79,21 @@ export class Caller {
     const { engine } = this.model;
     const value = unreadOutputOf(feed)?.valueFor(engine, occasion);
     if (!value) return uploaded(engine.graph, port, feed);
+    const { graph } = engine;
     // A program can change `dims`.
-    const given = engine.graph.share(reshaped(value, [...feed.dims]));
+    if (isCache(value) && sameShape(value.shape, feed.dims)) return graph.share(value);
+    const ordinary = isCache(value) ? elementsIn(graph, value) : value;
+    const given = graph.share(reshaped(ordinary, [...feed.dims]));
     // Reading it would have rounded it.
-    return feed.type === 'float16' ? elementwise(engine.graph, 'RoundToFloat16', [given]) : given;
+    return feed.type === 'float16' ? elementwise(graph, 'RoundToFloat16', [given]) : given;
   }
 
   /** Takes over a reference to `value`. */
   private tensorOf(port: Port, value: Value, occasion: Occasion): Tensor {
     const type = typeOf(port, value.dtype);
     const output = this.unread.add(value, occasion);
-    if (bytesOf(value) >= MIN_LAZY_BYTES) return lazyTensor(this.TensorClass, type, value, output);
+    if (isCache(value) || bytesOf(value) >= MIN_LAZY_BYTES)
+      return lazyTensor(this.TensorClass, type, output);
     return new this.TensorClass(type, dataOf(type, output.read()), [...value.shape]);
   }
 }

@@ -2,7 +2,7 @@
  * Lays out a plan's buffers by their lifetimes. A result gets a block of its own, an output goes
  * over a dead input where its kernel allows, and all else shares one arena.
  */
-import type { Command } from '../graph/operations';
+import type { Command, Heir, Routine } from '../graph/operations';
 import { Storage } from '../graph/types';
 import { fillsStorage } from '../graph/value';
 import { packIntoArena } from './arena';
@@ -27,35 +27,69 @@ export interface LayoutRules {
 const outlivesPlan = ({ storage, reads }: Use): boolean => storage.references > reads;
 
 function createPlace(bytes: number, use: number, donor: Storage | null = null): Place {
-  return { bytes, firstUse: use, lastUse: use, donor, result: null, home: donor, offset: 0 };
+  return {
+    bytes,
+    firstUse: use,
+    lastUse: use,
+    donor,
+    grows: false,
+    base: null,
+    result: null,
+    home: donor,
+    offset: 0,
+  };
 }
 
-/** Whether the command reads `storage` only as whole inputs that it may overwrite. */
-function mayOverwrite({ inputs, overwritable }: Command, storage: Storage): boolean {
+const APPENDED: Heir = { input: 1, grows: true };
+const UPDATED: Heir = { input: 0, grows: false };
+
+function heirOf({ kernel, attributes }: Command, output: number): Heir | undefined {
+  if (kernel === 'replay') return (attributes as Routine).heirs[output];
+  return kernel === 'append' ? APPENDED : kernel === 'scatter' ? UPDATED : undefined;
+}
+
+/** Whether command `index` is the last to need an input, and reads it only whole and where it may overwrite it. */
+function mayOverwrite(
+  { inputs, overwritable }: Command,
+  index: number,
+  use: Use,
+  heir: Heir | undefined,
+): boolean {
+  if (outlivesPlan(use) || use.last !== index) return false;
   for (let i = 0; i < inputs.length; i++) {
-    if (inputs[i].storage !== storage) continue;
-    if (i >= 31 || ((overwritable >> i) & 1) === 0 || !fillsStorage(inputs[i])) return false;
+    if (inputs[i].storage !== use.storage) continue;
+    const isAllowed = heir ? i === heir.input : i < 31 && ((overwritable >> i) & 1) === 1;
+    if (!isAllowed || !fillsStorage(inputs[i])) return false;
   }
   return true;
 }
 
-/** The place of an input that the command's output can go over. */
-function placeToOverwrite(
+/** The place of an input that `output` can go over, or else a new one. */
+function placeFor(
   command: Command,
   index: number,
+  output: Use,
+  heir: Heir | undefined,
   uses: Uses,
   takesInputs: boolean,
-): Place | null {
-  const { bytes } = command.outputs[0].storage;
-  for (const { storage } of command.inputs) {
-    const use = uses.of(storage);
-    if (outlivesPlan(use) || use.last !== index || storage.bytes !== bytes) continue;
-    if (!mayOverwrite(command, storage)) continue;
-    if (use.place !== null) return use.place;
-    if (takesInputs && storage.lender === null)
-      return (use.place = createPlace(bytes, index, storage));
+): Place {
+  const { bytes } = output.storage;
+  const place = createPlace(bytes, index);
+  if (heir?.grows) {
+    place.grows = outlivesPlan(output);
+    const base = command.inputs[heir.input];
+    if (place.grows && base && fillsStorage(base)) place.base = base.storage;
+  } else if (heir || command.overwritable !== 0) {
+    for (const { storage } of heir ? [command.inputs[heir.input]] : command.inputs) {
+      const use = uses.of(storage);
+      if (storage.bytes !== bytes || !mayOverwrite(command, index, use, heir)) continue;
+      if (use.place !== null) return use.place;
+      if (takesInputs && storage.lender === null)
+        return (use.place = createPlace(bytes, index, storage));
+      if (heir) place.base = storage;
+    }
   }
-  return null;
+  return place;
 }
 
 /**
@@ -73,13 +107,13 @@ export function layOut(
   const scratch: Layout['scratch'] = [];
   for (let index = 0; index < commands.length; index++) {
     const command = commands[index];
-    for (const { storage } of command.outputs) {
+    for (let output = 0; output < command.outputs.length; output++) {
+      const { storage } = command.outputs[output];
       const use = uses.of(storage);
       // Several commands may each fill a part of it.
       if (use.place !== null) continue;
-      let place =
-        command.overwritable === 0 ? null : placeToOverwrite(command, index, uses, takesInputs);
-      if (place === null) places.push((place = createPlace(storage.bytes, index)));
+      const place = placeFor(command, index, use, heirOf(command, output), uses, takesInputs);
+      if (place.firstUse === index && place.donor === null) places.push(place);
       place.lastUse = use.last;
       use.place = place;
       if (storage.bytes === 0) place.home = storage;

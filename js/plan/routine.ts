@@ -45,8 +45,8 @@ export function keepRoutine(
   for (const block of blocks) block.isHidden = true;
   try {
     if (arenas.some(({ bytes }) => bytes > maxBytes) || !planner.allocateAll(blocks)) return null;
-    const outputs = new Set(plan.results.flatMap(({ result }) => result ?? []));
-    const indices = new Map([...outputs].map((output, index) => [output, ~index]));
+    const outputs = plan.results.map(({ result }) => result as Storage);
+    const indices = new Map(outputs.map((output, index) => [output, ~index]));
     const inputs: Storage[] = [];
     const relocations: number[] = [];
     const arenaWords: number[] = [];
@@ -58,17 +58,22 @@ export function keepRoutine(
       relocations.push(word, index);
       return UNPLACED;
     });
+    const heirs = plan.results.map(({ base, grows }) => {
+      const input = Math.max((base && indices.get(base)) ?? -1, -1);
+      return grows || input >= 0 ? { input, grows } : undefined;
+    });
     const routine = {
       words: planner.heap.words.slice(firstWord, firstWord + starts[commands.length]),
       starts,
       commands,
       relocations: new Int32Array(relocations),
+      heirs,
       cycles: totalCycles(nodes),
     };
     return {
       routine,
       inputs,
-      outputs: [...outputs],
+      outputs,
       arenaBytes: arena?.bytes ?? 0,
       arenaWords: new Int32Array(arenaWords),
       blocks,

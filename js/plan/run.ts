@@ -6,6 +6,7 @@ import type { Node, Storage } from '../graph/types';
 import { causeOf } from '../loader/errors';
 import type { Native } from '../loader/instance';
 import type { Caches } from './caches';
+import { lendRoom, takeRoomBack } from './growth';
 import type { Plan, Planner } from './planner';
 
 export type RunState = ReturnType<Native['advance']>;
@@ -36,6 +37,7 @@ export class Run {
   /**
    * Gives null if the plan does not fit, and then nothing has changed. Otherwise the nodes are the
    * run's, and it can no longer run out of memory.
+   * @param mayCache Whether it may take memory that only spares later work.
    */
   static prepare(
     planner: Planner,
@@ -47,12 +49,17 @@ export class Run {
     const held: Storage[] = [];
     const plan = planner.plan(nodes, caches.keeper(held, mayCache), true, listeners.length > 0);
     const blocks: Storage[] = [];
-    for (const { result, donor } of plan?.results ?? []) if (result && !donor) blocks.push(result);
+    const grown: Storage[] = [];
+    for (const { result, donor, grows, base } of plan?.results ?? []) {
+      if (!result || donor) continue;
+      (grows && lendRoom(planner.heap, result, base, mayCache) ? grown : blocks).push(result);
+    }
     for (const arena of plan?.arenas ?? []) blocks.push(arena);
     if (plan && planner.allocateAll(blocks)) {
       return new Run(planner, plan, nodes, held, listeners).begin();
     }
     if (plan) planner.close(plan);
+    for (const result of grown) takeRoomBack(planner.heap, result);
     for (const storage of held) planner.heap.release(storage);
     return null;
   }

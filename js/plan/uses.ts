@@ -10,6 +10,10 @@ export interface Place {
   lastUse: number;
   /** The input whose block it is, if it is one. */
   readonly donor: Storage | null;
+  /** Whether its result is one that will be appended to. */
+  grows: boolean;
+  /** The input that it begins as a copy of, and whose memory it may yet get. */
+  base: Storage | null;
   /** The storage that is left in it, if that outlives the plan. */
   result: Storage | null;
   /** It lies `offset` bytes into this storage's block. */

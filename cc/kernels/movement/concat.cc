@@ -64,4 +64,11 @@ void concat(Parts parts, Ints edges, int rows, int rowBytes, uint8_t* out) {
   parallelCopy(rows, width, copyRows, blockRows);
 }
 
+void append(const uint8_t* added, const uint8_t* old, int addedBytes, int oldBytes, uint8_t* out) {
+  const std::array parts = {old, added};
+  const std::array edges = {0, oldBytes, oldBytes + addedBytes};
+  const int first = oldBytes == 0 || old == out ? 1 : 0;
+  concat(Parts(parts).subspan(first), Ints(edges).subspan(first), 1, edges.back(), out);
+}
+
 }  // namespace lanes

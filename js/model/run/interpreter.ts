@@ -7,6 +7,7 @@ import { sizeOf } from '../../graph/value';
 import { fill } from '../../ops/common/fill';
 import { narrowed } from '../../ops/common/indices';
 import { isName } from '../../plan/store';
+import { elementsIn, isCache } from '../cache';
 import { Call, type ByteForm, type Context, type StateKey } from '../call';
 import { isKnown, isPlain, knownConstant } from '../known';
 import { asReals, conformed, fromOuter, holdAlike, innerDType, toOuter } from '../quantization';
@@ -41,6 +42,9 @@ function declaredSize({ hasRank, shapeSignature }: Tensor, { shape }: Value): nu
 }
 
 type ValueFor = (tensor: Tensor) => Value;
+
+/** Whether it is of a kind that kernels cannot take as it is. */
+const isSpecial = (x: Value): boolean => isKnown(x) || isSequence(x) || isCache(x);
 
 const isState = (tensor: Tensor | null): tensor is Tensor => tensor?.isState === true;
 
@@ -83,9 +87,10 @@ export class Interpreter implements Context {
 
   /** The start of `run`, which puts the inputs into `live`. */
   enter({ inputs }: Signature, given: readonly Value[], live: Held<Tensor>): void {
-    inputs.forEach(({ tensor }, i) =>
-      live.set(tensor, isKnown(given[i]) ? given[i] : fromOuter(this.graph, given[i], tensor)),
-    );
+    inputs.forEach(({ tensor }, i) => {
+      const x = given[i];
+      live.set(tensor, isSpecial(x) ? x : fromOuter(this.graph, x, tensor));
+    });
   }
 
   /** The end of `run`, which takes the outputs from `live`. */
@@ -94,6 +99,7 @@ export class Interpreter implements Context {
     return outputs.map(({ name, tensor }) => {
       const held = this.valueOf(tensor, live);
       if (isSequence(held)) refuse(`the output ${name} is not a tensor`);
+      if (isCache(held)) return graph.share(held);
       const outer = toOuter(graph, graph.share(this.usable(held)), tensor);
       const complaint = `the output ${name} holds {0}, which does not fit an int32 tensor`;
       return this.program.narrowsOutputs ? narrowed(graph, outer, complaint) : outer;
@@ -135,7 +141,7 @@ export class Interpreter implements Context {
       this.runBody(body, live);
       return subgraph.outputs.map((tensor) => {
         const result = this.graph.share(this.valueOf(tensor, live));
-        if (isKnown(result) || isSequence(result)) return result;
+        if (isSpecial(result)) return result;
         return asReals(this.graph, this.usable(result), tensor);
       });
     } finally {
@@ -147,6 +153,7 @@ export class Interpreter implements Context {
   usable(x: Value): Value {
     const { constants } = this.program;
     if (isSequence(x)) refuse('it takes a tensor, not a sequence');
+    if (isCache(x)) return elementsIn(this.graph, x);
     if (!isKnown(x)) return constants.usable(x);
     const { constant } = x;
     if (constant?.data) return constants.usable(constants.of(constant));
@@ -254,7 +261,7 @@ export class Interpreter implements Context {
     if (results.length !== outputs.length)
       refuse(`it has ${results.length} outputs, not ${outputs.length}`);
     const stored = results.map((result, i) => {
-      if (isKnown(result) || isSequence(result)) return result;
+      if (isSpecial(result)) return result;
       const tensor = outputs[i];
       this.expectPlausible(result, tensor);
       if (result.dtype === tensor.type && isPlain(tensor.type)) return result;

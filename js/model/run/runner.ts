@@ -1,7 +1,6 @@
 /** Runs a model on values: from a kept plan for each shape of its inputs, or else in segments. */
 import type { Engine } from '../../engine/engine';
 import type { PlanTable } from '../../engine/plan-table';
-import type { Form } from '../../graph/builder';
 import type { Shape, Value } from '../../graph/types';
 import { sameShape } from '../../graph/value';
 import type { StateKey } from '../call';
@@ -24,6 +23,7 @@ import {
   plannedIn,
   planTableFor,
   shapesOf,
+  type Form,
   type Job,
   type Planned,
 } from './tracing';

@@ -2,17 +2,20 @@
 import { KeptPlan } from '../../engine/kept-plan';
 import { PlanTable } from '../../engine/plan-table';
 import { NeedsData, Trace } from '../../engine/trace';
-import type { Form } from '../../graph/builder';
 import { KernelError, refuse } from '../../graph/errors';
-import type { Shape, Value } from '../../graph/types';
+import type { DType, Shape, Value } from '../../graph/types';
 import { MAX_BYTES } from '../../graph/value';
 import { fill } from '../../ops/common/fill';
+import { asCache, cacheAxisOf } from '../cache';
 import type { StateKey } from '../call';
 import type { Operator } from '../types';
 import { Budget, LimitError, OverBudget } from './budget';
 import { Held } from './held';
 import { Interpreter, type Pass, type State } from './interpreter';
 import type { Program } from './program';
+
+/** All that a plan depends on about a value. */
+export type Form = readonly [shape: Shape, dtype: DType, cacheAxis?: number];
 
 /** A call of a model, or of a segment of it, but for its data. */
 export interface Job extends Pick<Pass, 'hasDeclaredShapes' | 'depth'> {
@@ -22,12 +25,12 @@ export interface Job extends Pick<Pass, 'hasDeclaredShapes' | 'depth'> {
   work(interpreter: Interpreter, inputs: Value[], constants: Held<number>): Value[];
 }
 
-export const formOf = ({ shape, dtype }: Value): Form => [shape, dtype];
+export const formOf = (x: Value): Form => [x.shape, x.dtype, cacheAxisOf(x)];
 
 /** Jobs that do the same work have the same plan if they have the same key. */
 export function keyOf({ forms, state }: Pick<Job, 'forms' | 'state'>): string {
   let text = '';
-  for (const [shape, dtype] of forms) text += `${dtype}[${shape.join()}]`;
+  for (const [shape, dtype, axis = ''] of forms) text += `${dtype}[${shape.join()}]${axis}`;
   for (const [key, { shape, dtype }] of state)
     text += ` ${typeof key === 'number' && key} ${dtype}[${shape.join()}]`;
   return text;
@@ -45,6 +48,8 @@ export class Planned {
   cut: Operator | null = null;
   /** Of the results, if the job has been traced to its end. */
   shapes: readonly Shape[] | null = null;
+  /** Of the results that are caches. */
+  cacheAxes: readonly (number | undefined)[] = [];
   /** What the plan's results after the job's own stand for. */
   stateKeys: readonly StateKey[] = [];
   nestedOps = 0;
@@ -63,7 +68,8 @@ export class Planned {
     const results = (this.plan as KeptPlan).replay(sources, checksAtOnce || stateKeys.length > 0);
     for (const result of results) this.program.engine.graph.own(result);
     const after = results.splice(results.length - stateKeys.length);
-    return [results, stateKeys.map((key, i) => [key, after[i]])];
+    const values = results.map((x, i) => asCache(x, this.cacheAxes[i]));
+    return [values, stateKeys.map((key, i) => [key, after[i]])];
   }
 
   dispose(): void {
@@ -110,8 +116,10 @@ function traceJob(
   const { hasDeclaredShapes, depth } = job;
   try {
     interpretDry(program, { budget, hasDeclaredShapes, depth }, (interpreter, trace) => {
-      const standIn = (form: Form): Value =>
-        onZeros ? fill(interpreter.graph, ...form, 0) : trace.addPlaceholder(form);
+      const standIn = ([shape, dtype, axis]: Form): Value =>
+        onZeros
+          ? fill(interpreter.graph, shape, dtype, 0)
+          : asCache(trace.addPlaceholder([shape, dtype]), axis);
       const inputs = job.forms.map(standIn);
       for (const [key, value] of job.state) interpreter.assign(key, standIn(formOf(value)));
       let results: Value[];
@@ -124,6 +132,7 @@ function traceJob(
       const after = interpreter.state.entries;
       trace.results = [...results, ...after.map(([, value]) => value)];
       planned.shapes = results.map(({ shape }) => shape);
+      planned.cacheAxes = results.map(cacheAxisOf);
       planned.stateKeys = after.map(([key]) => key);
       planned.nestedOps = budget.nestedOps;
       planned.plan = makePlan?.(trace) ?? null;

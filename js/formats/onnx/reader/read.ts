@@ -2,6 +2,7 @@
 import { corrupt, truncated } from '../../../model/errors';
 import type { ModelFile } from '../../../model/types';
 import { rewritten } from '../rewrites';
+import { withCaches } from '../rewrites/caches';
 import { WireError } from '../schema/fields';
 import * as schema from '../schema/messages';
 import type { Attributes, Declaration, Port, ReadSettings, Tensor } from '../types';
@@ -53,7 +54,7 @@ function readFile(bytes: Uint8Array, settings: ReadSettings): ModelFile<Attribut
     nesting: 0,
   });
   if (graph.outputs.length === 0) corrupt('it has no outputs');
-  const subgraphs = [...reader.subgraphs, graph].map(rewritten);
+  const subgraphs = withCaches([...reader.subgraphs, graph].map(rewritten));
   const subgraph = subgraphs[subgraphs.length - 1];
   const ports = [...graph.declaredInputs, ...graph.declaredOutputs];
   return {

@@ -2,6 +2,7 @@
  * Arithmetic on shapes, which is most of the operators of an exported model. These evaluators cover
  * its usual forms in JavaScript, and leave all else to the ops.
  */
+import { isCache } from '../../../model/cache';
 import { isKnown, isPlain } from '../../../model/known';
 import { isSequence } from '../../../model/sequence';
 import type { Operator, Subgraph, Tensor } from '../types';
@@ -11,7 +12,7 @@ import { MOVEMENT } from './movement';
 
 const EVALUATORS = new Map(Object.entries({ ...ARITHMETIC, ...MOVEMENT }));
 
-const identity: Evaluator = ([x]) => (isKnown(x) || isSequence(x) ? x : null);
+const identity: Evaluator = ([x]) => (isKnown(x) || isSequence(x) || isCache(x) ? x : null);
 
 export function evaluatorFor({ name, outputs }: Operator): Evaluator | undefined {
   if (outputs.length !== 1) return undefined;

@@ -2,10 +2,12 @@
 import { refuse } from '../../../../graph/errors';
 import type { Value } from '../../../../graph/types';
 import { expectShape } from '../../../../graph/value';
+import { elementsIn, itemsIn } from '../../../../model/cache';
 import { known } from '../../../../model/known';
 import { fill } from '../../../../ops/common/fill';
 import { gather } from '../../../../ops/indexing/gather';
 import { concat, stack, unstack } from '../../../../ops/movement/join';
+import { extendedCache } from '../caches';
 import type { Call, Op } from '../call';
 
 export interface Joined {
@@ -19,6 +21,8 @@ const asItIs = (x: Value): Joined => ({ present: x, all: x });
 
 /** Input `index`, if the operator has that, and then `x`. */
 export function afterPast(call: Call, index: number, x: Value): Joined {
+  const present = extendedCache(call, index, x, 2);
+  if (present) return { present, all: elementsIn(call.graph, present) };
   const past = call.optional(index);
   return asItIs(past ? concat(call.graph, [past, x], 2) : x);
 }
@@ -26,6 +30,8 @@ export function afterPast(call: Call, index: number, x: Value): Joined {
 /** The same for a past that has the keys and the values along one more axis, in front. */
 export function afterStackedPast(call: Call, index: number, added: readonly Value[]): Joined[] {
   const { graph, operator } = call;
+  const cache = operator.extendsCache && extendedCache(call, index, stack(graph, added, 0), 3);
+  if (cache) return itemsIn(graph, cache).map((all) => ({ present: cache, all }));
   const past = call.optional(index);
   if (past) expectShape(past, 'past', [2, ...past.shape.slice(-4)]);
   const parts = past

@@ -1,11 +1,12 @@
 /** Ops that are a view, one strided copy or a join. */
 import { refuse } from '../../../../graph/errors';
-import type { Shape } from '../../../../graph/types';
+import type { Shape, Value } from '../../../../graph/types';
 import { checkedAxes, checkedAxis } from '../../../../ops/common/axes';
 import { broadcastTo, tile, transpose } from '../../../../ops/common/rearrange';
 import { strided, stridesOf } from '../../../../ops/common/strided';
 import { concat, split } from '../../../../ops/movement/join';
 import { attribute, listOf, type Op, type OpTable } from '../call';
+import { extendedCache } from '../caches';
 
 /** The `count` different axes that `given` names, or the first ones. */
 export function distinctAxes(
@@ -64,9 +65,14 @@ const splitUp: Op = (call) => {
 
 /** As in ONNX Runtime, an empty part need not fit the others. Decoders' first caches rely on that. */
 const join: Op = (call) => {
-  const parts = call.inputs;
-  const filled = parts.filter(({ size }) => size > 0);
-  return concat(call.graph, filled.length > 0 ? filled : parts, attribute(call, 'axis', 'int', 1));
+  const axis = attribute(call, 'axis', 'int', 1);
+  const joined = (parts: Value[]): Value => {
+    const filled = parts.filter(({ size }) => size > 0);
+    return concat(call.graph, filled.length > 0 ? filled : parts, axis);
+  };
+  const { extendsCache, inputs } = call.operator;
+  const added = extendsCache ? inputs.slice(1).map((_, i) => call.input(i + 1)) : [];
+  return (added.length > 0 && extendedCache(call, 0, joined(added), axis)) || joined(call.inputs);
 };
 
 /** The shape is broadcast too: it may have fewer axes than the input, and 1 for any length. */
