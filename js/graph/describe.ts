@@ -44,6 +44,7 @@ const OWN_KINDS: readonly string[] = [
   'elementwise',
   'attention',
   'layerNorm',
+  'rotatePairs',
 ];
 
 /** What a profile sums by: the engine's op for work that fuses, else the kernel. */

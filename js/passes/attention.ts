@@ -1,18 +1,28 @@
 /** Attention as one kernel, which reads and writes its heads where they lie: see attention.h in cc. */
-import type { Attention, MatrixLayout, ScoreOp } from '#native';
+import type { MatrixLayout, ScoreOp } from '#native';
 import { NO_EPILOGUE } from '../graph/epilogue';
 import { is, type NodeOf } from '../graph/operations';
 import type { Node, Value } from '../graph/types';
 import { fillsStorage } from '../graph/value';
-import { pattern, producerOf, instructionOf, type Idiom, type Replacement } from './pattern';
-import { axesOfBroadcast, axesOfCopy, inverted, traced, type Axes } from './strides';
+import {
+  instructionOf,
+  pattern,
+  producerOf,
+  replaced,
+  type Idiom,
+  type Replacement,
+} from './pattern';
+import { axesOfBroadcast, axesOfCopy, beforeCopy, denseLayout, inverted, traced } from './strides';
 
 /** A block of keys and one of values then take at most 2 MB of each thread's scratch. */
 const MAX_DEPTH = 1024;
 /** Room for a scale, a soft cap, a bias and two masks. */
 const MAX_SCORE_OPS = 8;
-/** Softmax takes shorter rows four at a time, which is faster. */
+/** Softmax takes shorter rows four at a time, which is faster if there are many. */
 const MIN_KEYS = 8;
+const MANY_ROWS = 256;
+/** To write the weights, the kernel must stream the keys, which is slower than tiles for more queries. */
+const MAX_WEIGHED_QUERIES = 16;
 const [QUERIES, KEYS, VALUES] = [0, 1, 2];
 
 const isPlainProduct = (node: Node | null): node is NodeOf<'matrixProduct'> =>
@@ -35,12 +45,6 @@ function layoutOfOperand({ attributes }: NodeOf<'matrixProduct'>, isRight: boole
     columnStride: isTransposed ? depth : 1,
   };
 }
-
-const denseLayout = (count: number, rows: number, columns: number): MatrixLayout => ({
-  batches: [{ length: count, stride: rows * columns }],
-  rowStride: columns,
-  columnStride: 1,
-});
 
 /** The factor of a node that multiplies or divides its operand `position` by a literal. */
 function factorOf(node: Node, position: number): number | null {
@@ -82,31 +86,58 @@ function isNanGuard(node: Node | null, softmax: Node): boolean {
   );
 }
 
-function complete(softmax: NodeOf<'softmax'>, last: Node): Replacement | null {
-  if (!isPlainProduct(last)) return null;
+/** Whether its result only rises or only falls with operand `position`, and is NaN for all or for none. */
+function isMonotonic(node: Node, position: number): boolean {
+  const name = instructionOf(node)?.operator.name ?? '';
+  return ['Add', 'Sub', 'Select', 'Tanh'].includes(name) || factorOf(node, position) !== null;
+}
+
+/**
+ * A product with one right matrix has all its batches as rows. This makes them batches again.
+ * @param isLeft Whether the layout is that of the rows, and not of what they share.
+ */
+const unfolded = (
+  layout: MatrixLayout,
+  count: number,
+  rows: number,
+  isLeft: boolean,
+): MatrixLayout => ({
+  ...layout,
+  batches: [{ length: count, stride: isLeft ? rows * layout.rowStride : 0 }, ...layout.batches],
+});
+
+/** @param parts Into how many matrices the rows of each product's are cut. */
+function complete(
+  softmax: NodeOf<'softmax'>,
+  last: NodeOf<'matrixProduct'>,
+  parts: number,
+): Replacement | null {
   const weighing = producerOf(last.inputs[0]);
   const zeroesNanWeights = isNanGuard(weighing, softmax);
   if (weighing !== softmax && !zeroesNanWeights) return null;
   const path = sourceOf(softmax.inputs[0], MAX_SCORE_OPS);
   if (path === null) return null;
   const [first, ...followers] = path;
-  const { rows: queries, depth, columns: keys } = first.attributes.product;
-  const { rows, depth: weights, columns: width } = last.attributes.product;
+  const { rows, depth, columns: keys } = first.attributes.product;
+  const { rows: weighed, depth: weights, columns: width } = last.attributes.product;
+  const queries = rows / parts;
   const batches = softmax.attributes[0] / queries;
-  if (rows !== queries || weights !== keys || softmax.attributes[1] !== keys) return null;
+  if (weighed !== rows || weights !== keys || softmax.attributes[1] !== keys) return null;
   if (last.outputs[0].size !== batches * queries * width) return null;
-  // A single query reads the keys and values only once, which packing them would not repay.
-  if (queries === 1 || keys < MIN_KEYS || depth === 0 || Math.max(depth, width) > MAX_DEPTH)
-    return null;
+  if (depth === 0 || Math.max(depth, width) > MAX_DEPTH) return null;
+  if (keys < MIN_KEYS && batches * queries >= MANY_ROWS) return null;
 
   const inputs = [...first.inputs, last.inputs[1]];
   const layouts = [
     layoutOfOperand(first, false),
     layoutOfOperand(first, true),
     layoutOfOperand(last, true),
-  ];
+  ].map((layout, index) =>
+    parts === 1 ? layout : unfolded(layout, parts, queries, index === QUERIES),
+  );
   const scoreOps: ScoreOp[] = [];
   let scale = 1;
+  let areOpsMonotonic = true;
   for (const [node, position] of followers) {
     const factor = scoreOps.length === 0 ? factorOf(node, position) : null;
     if (factor !== null && isModest(scale * factor)) {
@@ -115,10 +146,11 @@ function complete(softmax: NodeOf<'softmax'>, last: Node): Replacement | null {
     }
     const [{ operator, shape }] = (node as NodeOf<'elementwise'>).attributes;
     scoreOps.push({ address: operator.address, position });
+    areOpsMonotonic &&= isMonotonic(node, position);
     for (const operand of node.inputs.filter((_, index) => index !== position)) {
       const axes = axesOfBroadcast(operand.shape, shape);
       const layout = traced(denseLayout(batches, queries, keys), queries, keys, axes);
-      if (layout === null) return null;
+      if (layout === null || layout.columnStride > 1) return null;
       inputs.push(operand);
       layouts.push(layout);
     }
@@ -132,45 +164,54 @@ function complete(softmax: NodeOf<'softmax'>, last: Node): Replacement | null {
     width,
     scale,
     scoreOps,
+    areOpsMonotonic: areOpsMonotonic && scoreOps.length > 0,
     zeroesNanWeights,
     layouts,
     output,
   };
-  return { op: 'attention', attributes: [shape], inputs };
+  const byproduct = queries <= MAX_WEIGHED_QUERIES ? weighing?.outputs[0] : undefined;
+  return { op: 'attention', attributes: [shape], inputs, byproduct };
 }
 
 /** Its landmark is the softmax. */
-export const attention: Idiom = (node) =>
-  is(node, 'softmax') ? (last) => complete(node, last) : null;
+export const attention: Idiom = (node) => {
+  if (!is(node, 'softmax')) return null;
+  return (last) => {
+    if (!isPlainProduct(last)) return null;
+    // Heads that share the only keys may have become rows, over which a mask has no one stride.
+    const { shape } = node.inputs[0];
+    const parts = last.attributes.product.rows / shape[shape.length - 2];
+    const canUnfold = parts > 1 && Number.isInteger(parts);
+    return complete(node, last, 1) ?? (canUnfold ? complete(node, last, parts) : null);
+  };
+};
 
-/** The layout of input `index` in what these axes copy it from, if the kernel can read that. */
-function layoutBefore(shape: Attention, index: number, axes: Axes): MatrixLayout | null {
-  const { queries, keys, depth, width, layouts } = shape;
-  const [rows, columns] = [
-    [queries, depth],
-    [depth, keys],
-    [keys, width],
-  ][index] ?? [queries, keys];
-  const layout = traced(layouts[index], rows, columns, axes);
-  if (layout === null || layout.columnStride === 1) return layout;
-  if (index === KEYS || index === VALUES) return layout.rowStride === 1 ? layout : null;
-  return index !== QUERIES && layout.columnStride === 0 ? layout : null;
+function isReadable({ rowStride, columnStride }: MatrixLayout, index: number): boolean {
+  if (columnStride === 1) return true;
+  if (index === KEYS || index === VALUES) return rowStride === 1;
+  return index !== QUERIES && columnStride === 0;
 }
 
-const replaced = <Item>(list: readonly Item[], index: number, item: Item): Item[] =>
-  list.map((each, i) => (i === index ? item : each));
-
-/** The transposes that split heads, the slices of a joint projection, and the tiling of a mask. */
+/**
+ * The transposes that split heads or turn a cache, the slices of a joint projection, and the tiling
+ * of shared keys or of a mask.
+ */
 export const splitHeads = pattern({
   producers: ['stridedCopy'],
   consumers: ['attention'],
-  rewrite(copy, { attributes: [shape], inputs }, index) {
-    const layout = layoutBefore(shape, index, axesOfCopy(copy));
-    if (layout === null || inputs[index].storage.references > 1) return null;
+  rewrite(_copy, { attributes: [shape], inputs }, index) {
+    const { queries, keys, depth, width, layouts } = shape;
+    const [rows, columns] = [
+      [queries, depth],
+      [depth, keys],
+      [keys, width],
+    ][index] ?? [queries, keys];
+    const source = beforeCopy({ x: inputs[index], layout: layouts[index] }, rows, columns);
+    if (source === null || !isReadable(source.layout, index)) return null;
     return {
       op: 'attention',
-      attributes: [{ ...shape, layouts: replaced(shape.layouts, index, layout) }],
-      inputs: replaced(inputs, index, copy.inputs[0]),
+      attributes: [{ ...shape, layouts: replaced(layouts, index, source.layout) }],
+      inputs: replaced(inputs, index, source.x),
     };
   },
 });

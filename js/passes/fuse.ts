@@ -23,6 +23,7 @@ import { withChannelsLast } from './layout';
 import { zeroPadding } from './padding';
 import type { Completion, Pattern, Replacement } from './pattern';
 import { replace } from './replace';
+import { rotatedInPlace, rotatedPart, rotation } from './rotation';
 import { beforeUpsampling } from './upsampling';
 
 /** In order of preference. Chaining takes what is left. */
@@ -43,6 +44,8 @@ const PATTERNS = [
   splitHeads,
   scaledHeads,
   joinedHeads,
+  rotatedPart,
+  rotatedInPlace,
   twoClamps,
   chain,
 ];
@@ -76,10 +79,13 @@ function soleProducer({ inputs }: Node, index: number): Node | null {
 
 /**
  * Bytes cost less to read than what is widened from them, so each reader may do that work itself.
- * A concatenation may also look through the copy that a split has made.
+ * A concatenation may also look through the copy that a split has made, and a kernel that reads
+ * by strides through any copy.
  */
 function repeatableProducer({ op, inputs }: Node, index: number): Node | null {
   const { producer } = inputs[index].storage;
+  if (op === 'attention' || op === 'rotatePairs')
+    return producer?.op === 'stridedCopy' ? producer : null;
   const isSplit = op === 'concat' && producer?.op === 'stridedCopy';
   const source = isSplit ? producer.inputs[0].storage.producer : producer;
   return source?.op === 'widenFrame' ? producer : null;
@@ -124,6 +130,8 @@ function completionFrom(node: Node): Completion | null {
       return layerNorm(node);
     case 'softmax':
       return attention(node);
+    case 'concat':
+      return rotation(node);
     default:
       return null;
   }
@@ -144,6 +152,9 @@ function findCandidates(nodes: readonly Node[]): Candidate[] | null {
         distance: 0,
       });
     }
+    // A concatenation may also end the formula that it marks.
+    if (complete && node.op === 'concat')
+      (candidates ??= []).push({ index, complete, landmark: index, distance: 0 });
     if (complete || trails === null) continue;
     let latest: Candidate | undefined;
     for (const { storage } of node.inputs) {
@@ -164,8 +175,11 @@ function findCandidates(nodes: readonly Node[]): Candidate[] | null {
   return candidates;
 }
 
-/** The nodes from the replacement's inputs to `last`, if nobody else can read a tensor between them. */
-function soleProducers(last: Node, { inputs }: Replacement): Node[] | null {
+/**
+ * The nodes from the replacement's inputs to `last`, and the tensors between them that others can
+ * read.
+ */
+function innerNodes(last: Node, { inputs }: Replacement): { nodes: Node[]; shared: Storage[] } {
   const nodes = [last];
   const reads = new Map<Storage, number>();
   for (const node of nodes) {
@@ -176,31 +190,56 @@ function soleProducers(last: Node, { inputs }: Replacement): Node[] | null {
       if (count === 0) nodes.push(storage.producer);
     }
   }
-  for (const [{ references, bytes }, count] of reads) {
+  const shared: Storage[] = [];
+  reads.forEach((count, storage) => {
     // Layers share their computed constants.
-    if (references > count && bytes > 4) return null;
-  }
-  return nodes.sort((a, b) => a.order - b.order);
+    if (storage.references > count && storage.bytes > 4) shared.push(storage);
+  });
+  return { nodes: nodes.sort((a, b) => a.order - b.order), shared };
 }
 
-/** From the end, so that an idiom takes all that it can. */
-function withIdioms(nodes: readonly Node[], heap: Heap, operators: Operators): readonly Node[] {
+/** Whether `storage` can be filled as late as node `last` of all, which none of its other readers precedes. */
+function canWait(storage: Storage, last: number, all: readonly Node[], inner: Node[]): boolean {
+  const { order } = storage.producer as Node;
+  for (let index = last; all[index].order > order; index--) {
+    const node = all[index];
+    if (!inner.includes(node) && node.inputs.some((x) => x.storage === storage)) return false;
+  }
+  return true;
+}
+
+/**
+ * From the end, so that an idiom takes all that it can.
+ * @param isWhole Whether no node besides these reads their results.
+ */
+function withIdioms(
+  nodes: readonly Node[],
+  heap: Heap,
+  operators: Operators,
+  isWhole: boolean,
+): readonly Node[] {
   const candidates = findCandidates(nodes);
   if (candidates === null) return nodes;
   const changed = nodes.slice();
   for (const { index, complete } of candidates.reverse()) {
     const last = nodes[index];
     const replacement = last.state === 'gone' ? null : complete(last, operators);
-    const joined = replacement && soleProducers(last, replacement);
-    if (joined)
-      changed[index] = replace(last, joined.map(({ name }) => name).join('+'), replacement, heap);
+    if (replacement === null) continue;
+    const { nodes: inner, shared } = innerNodes(last, replacement);
+    const byproduct = shared.length > 0 ? replacement.byproduct : undefined;
+    const isWritten = (storage: Storage): boolean =>
+      isWhole && storage === byproduct?.storage && canWait(storage, index, nodes, inner);
+    if (!shared.every(isWritten)) continue;
+    const name = inner.map((node) => node.name).join('+');
+    changed[index] = replace(last, name, replacement, heap, byproduct);
   }
   return changed.filter(({ state }) => state !== 'gone');
 }
 
 /**
  * `nodes` are in order, with every node that they need. Gives those that do their work now.
- * @param constants are the storages on which work is done once, and not at each run.
+ * @param constants are the storages on which work is done once, and not at each run. Only a whole
+ * trace has them.
  */
 export function fuse(
   nodes: readonly Node[],
@@ -209,7 +248,8 @@ export function fuse(
   constants?: ReadonlySet<Storage>,
 ): Node[] {
   const fused: Node[] = [];
-  for (let node of withIdioms(withChannelsLast(nodes, heap, constants), heap, operators)) {
+  const moved = withChannelsLast(nodes, heap, constants);
+  for (let node of withIdioms(moved, heap, operators, constants !== undefined)) {
     for (let next; (next = absorbOneProducer(node, heap, operators)) !== null;) node = next;
     fused.push(node);
   }

@@ -7,15 +7,18 @@ import { fillsStorage } from '../graph/value';
 /** The work of all the nodes. It gets the last one's outputs. */
 export type Replacement = {
   [Name in Op]: { op: Name; attributes: Attributes<Name>; inputs: readonly Value[] };
-}[Op];
+}[Op] & {
+  /** A result inside an idiom, which the node writes as a second output if others read it. */
+  byproduct?: Value;
+};
 
 export interface Pattern<Producer extends Op = Op, Consumer extends Op = Op> {
   readonly producers: readonly Producer[];
   readonly consumers: readonly Consumer[];
   /**
    * The consumer's input `index` is the first that the producer makes, and it reads all of that
-   * result, which nobody else can; but of a frame (see `repeatableProducer`) it may be one of many
-   * readers, and read a part. Gives null if the two do not match.
+   * result, which nobody else can; but of a frame or a strided copy (see `repeatableProducer`) it
+   * may be one of many readers, and read a part. Gives null if the two do not match.
    */
   rewrite(
     producer: NodeOf<Producer>,
@@ -59,3 +62,6 @@ export function instructionOf(node: Node | null): Instruction | null {
     ? instruction
     : null;
 }
+
+export const replaced = <Item>(list: readonly Item[], index: number, item: Item): Item[] =>
+  list.map((each, i) => (i === index ? item : each));

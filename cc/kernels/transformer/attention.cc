@@ -1,46 +1,30 @@
 #include "kernels/transformer/attention.h"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
+#include <cstdlib>
 
 #include "gemm/choice.h"
 #include "gemm/finite.h"
-#include "kernels/elementwise/operator.h"
-#include "kernels/reduce/rows.h"
+#include "kernels/transformer/streamed.h"
 #include "simd/bulk.h"
 #include "simd/math.h"
 
 namespace lanes {
+namespace attending {
 namespace {
 
-using elementwise::kGroup;
-using elementwise::kMaxOperands;
-
-// The scores of a strip of queries and a block of keys stay in the first-level cache.
 constexpr int kStripQueries = 2 * kTileRows;
-constexpr int kBlockKeys = 256;
 // An item packs each block once for so many queries: about 2% of its time at the most of them,
 // and 15% at the fewest, which are for when threads would have too few items to share.
 constexpr int kMaxItemQueries = 32 * kStripQueries;
 constexpr int kMinItemQueries = 4 * kStripQueries;
 constexpr int kAmpleItems = 12;
 
-enum Input : uint8_t { kQueries, kKeys, kValues, kFirstOperand };
-
-int offsetOf(const MatrixLayout& layout, int batch, int row, int column) {
-  int offset = row * layout.rowStride + column * layout.columnStride;
-  for (const auto [length, stride] : layout.batches.items()) {
-    offset += batch % length * stride;
-    batch /= length;
-  }
-  return offset;
-}
-
-void scaleRow(float* row, int length, F32x4 factor) {
-  for (int i = 0; i < length; i += kLanes)
-    storePartial(row + i, load(row + i) * factor, length - i);
-}
+// From here down, expOfNegative gives 0.
+constexpr float kVanishingExponent = -88;
+// Packing a key and a value takes about as long as streaming them loses on so many queries.
+constexpr int kMaxStreamedQueries = 4;
 
 // `count` rows times all of `right`.
 void multiply(const float* left, int stride, int count, const PackedMatrix& right,
@@ -67,59 +51,32 @@ Epilogue scalingBy(Scratch& scratch, float scale, int columns) {
   return epilogue;
 }
 
-// The softmax of one query over the keys so far: its weights are exp(score - shift), with this sum.
-// The shift is the largest score, but finite, so that -infinity gives 0.
-struct RunningSoftmax {
-  F32x4 shift;
-  F32x4 sums;
+// At least the largest magnitude, and not finite if an element is not.
+float lengthOf(const float* x, int count) {
+  F32x4 sums{};
+  for (int i = 0; i < count; i += kLanes) {
+    const F32x4 next = keepLanes(firstLanes(count - i), load(x + i));
+    sums = multiplyAdd(next, next, sums);
+  }
+  // The margin is for rounding, and for squares that underflow.
+  return 2 * std::sqrt(sumLanes(sums)) + 1;
+}
+
+struct Query {
+  RunningSoftmax softmax;
   // Whether it is known to be NaN, and all its weights are to be 0 instead.
   bool isVoid;
-
-  // Turns whole groups of scores into weights, and gives the factor for the earlier ones.
-  F32x4 absorb(float* scores, int length) {
-    const F32x4 largest = atLeast(shift, reduceRow<LargestOf<float>>(scores, length));
-    const F32x4 factor = math::expOfNegative(shift - largest);
-    F32x4 sum{};
-    for (const float* const end = scores + length; scores != end; scores += kGroup) {
-      F32x4 weights[kGroup / kLanes];
-      LANES_UNROLL
-      for (int v = 0; v < kGroup / kLanes; ++v) {
-        weights[v] = math::expOfNegative(load(scores + v * kLanes) - largest);
-      }
-      LANES_UNROLL
-      for (int v = 0; v < kGroup / kLanes; ++v) store(scores + v * kLanes, weights[v]);
-      sum += (weights[0] + weights[1]) + (weights[2] + weights[3]);
-    }
-    shift = largest;
-    sums = multiplyAdd(sums, factor, sum);
-    return factor;
-  }
 };
 
-// Some queries of one matrix against some of its keys.
-struct Block {
-  int batch;
-  int query;
-  int queries;
-  int key;
-  int keys;
-};
-
-struct Attender {
-  std::span<const uint8_t* const> inputs;
-  const Attention& shape;
+// Multiplies strips of queries by packed blocks of keys and values.
+struct Tiled : Operands {
   float* out;
   Epilogue scaling;
   PerThread<float> packedKeys;
   PerThread<float> packedValues;
 
-  [[nodiscard]] const float* at(Input input, int batch, int row, int column) const {
-    return reinterpret_cast<const float*>(inputs[input]) +
-           offsetOf(shape.layouts.items()[input], batch, row, column);
-  }
-
   PackedMatrix pack(Input input, const float* corner, const PanelBuffer& to) const {
-    const MatrixLayout& layout = shape.layouts.items()[input];
+    const MatrixLayout& layout = layoutOf(input);
     const bool isTransposed = layout.columnStride != 1;
     packRows(
         {corner, to.depth, isTransposed ? layout.columnStride : layout.rowStride, isTransposed}, to,
@@ -127,56 +84,45 @@ struct Attender {
     return to.matrix();
   }
 
-  // A row of an input as whole groups, which are copied to `stage` unless they lie ready.
-  elementwise::Stream rowOf(int input, int bytes, const Block& block, int row, float* stage) const {
-    const MatrixLayout& layout = shape.layouts.items()[input];
-    const uint8_t* from =
-        inputs[input] + bytes * offsetOf(layout, block.batch, block.query + row, block.key);
-    auto* const staged = reinterpret_cast<uint8_t*>(stage);
-    if (layout.columnStride == 0) {
-      if (bytes == 1) store(staged, splat(*from));
-      if (bytes != 1) fillElements(stage, *reinterpret_cast<const float*>(from), kGroup);
-      return {staged, 0};
-    }
-    if (block.keys % kGroup == 0) return {from, -1};
-    copyElements(staged, from, bytes * block.keys);
-    return {staged, -1};
-  }
-
-  void applyScoreOps(const Block& block, int row, float* scores, int length) const {
-    std::array<std::array<float, kBlockKeys>, kMaxOperands> stages;
-    auto* const bytes = reinterpret_cast<uint8_t*>(scores);
-    int input = kFirstOperand;
-    for (const auto [address, position] : shape.scoreOps.items()) {
-      const auto& op = *std::bit_cast<const elementwise::Operator*>(address);
-      std::array<elementwise::Stream, kMaxOperands> streams;
-      for (int i = 0; i < op.arity; ++i) {
-        streams[i] = i == position
-                         ? elementwise::Stream{bytes, -1}
-                         : rowOf(input++, op.operandBytes[i], block, row, stages[i].data());
+  // Whether all the strip's weights are 0, whatever its scores are within `bound` for a query of
+  // length 1. The ops are monotonic, so it is enough to try the two ends.
+  [[nodiscard]] bool isHidden(const Block& strip, float bound, const Query* running) const {
+    std::array<float, kBlockKeys> scores;
+    const int length = roundUp(strip.keys, kGroup);
+    // Under a causal mask, the last query sees most.
+    for (int row = strip.queries - 1; row >= 0; --row) {
+      const float most =
+          bound * lengthOf(at(kQueries, strip.batch, strip.query + row, 0), shape.depth);
+      if (!std::isfinite(most)) return false;
+      for (const float end : {most, -most}) {
+        fillElements(scores.data(), end, length);
+        applyScoreOps(strip, row, scores.data());
+        for (int i = 0; i < length; i += kLanes) {
+          const F32x4 exponent = load(&scores[i]) - running[row].softmax.shift;
+          if (anyLane(~(exponent < splat(kVanishingExponent)))) return false;
+        }
       }
-      op.run(streams.data(), bytes, length);
     }
+    return true;
   }
 
   // The output holds the sums of the weighted values so far.
   [[gnu::noinline]] void attendStrip(const Block& strip, const PackedMatrix& keys,
-                                     const PackedMatrix& values, RunningSoftmax* running) const {
+                                     const PackedMatrix& values, Query* running) const {
     alignas(kCacheLine) std::array<float, kStripQueries * kBlockKeys> scores;
     const int length = roundUp(strip.keys, kGroup);
     const int stride = shape.output.rowStride;
     float* const sums = out + offsetOf(shape.output, strip.batch, strip.query, 0);
-    multiply(at(kQueries, strip.batch, strip.query, 0), shape.layouts.items()[kQueries].rowStride,
-             strip.queries, keys, scaling, scores.data(), length);
+    multiply(at(kQueries, strip.batch, strip.query, 0), layoutOf(kQueries).rowStride, strip.queries,
+             keys, scaling, scores.data(), length);
     for (int row = 0; row < strip.queries; ++row) {
       float* const line = &scores[row * length];
-      applyScoreOps(strip, row, line, length);
-      const int seen = running[row].isVoid ? 0 : strip.keys;
-      fillElements(line + seen, -math::kInfinity, length - seen);
+      applyScoreOps(strip, row, line);
+      if (running[row].isVoid) fillElements(line, -math::kInfinity, length);
     }
     for (int row = 0; row < strip.queries; ++row) {
-      if (strip.key == 0) running[row] = {splat(-FLT_MAX), {}, running[row].isVoid};
-      const F32x4 factor = running[row].absorb(&scores[row * length], length);
+      if (strip.key == 0) running[row].softmax = RunningSoftmax::empty();
+      const F32x4 factor = running[row].softmax.absorb(&scores[row * length], length);
       if (strip.key > 0 && factor[0] != 1) scaleRow(sums + row * stride, shape.width, factor);
     }
     Epilogue adding = kNoEpilogue;
@@ -186,8 +132,7 @@ struct Attender {
 
   // The values are multiplied by `shrink`, a power of two, while they are summed. Gives whether the
   // results are finite.
-  [[nodiscard]] bool attend(int batch, int query, int queries, float shrink,
-                            RunningSoftmax* running) const {
+  [[nodiscard]] bool attend(int batch, int query, int queries, float shrink, Query* running) const {
     for (int key = 0; key < shape.keys; key += kBlockKeys) {
       const int count = std::min(kBlockKeys, shape.keys - key);
       const PackedMatrix keys =
@@ -197,15 +142,22 @@ struct Attender {
       if (shrink != 1) {
         scaleRow(packedValues.mine(), count * packedWidth(shape.width), splat(shrink));
       }
+      // A weight of 0 does not hide a value that is not finite.
+      const bool maySkip = key > 0 && shape.areOpsMonotonic &&
+                           allFinite(values.data, count * packedWidth(shape.width));
+      const float bound =
+          maySkip ? shape.scale * lengthOf(keys.data, shape.depth * packedWidth(count)) : 0;
       for (int first = 0; first < queries; first += kStripQueries) {
-        attendStrip({batch, query + first, std::min(kStripQueries, queries - first), key, count},
-                    keys, values, &running[first]);
+        const Block strip{batch, query + first, std::min(kStripQueries, queries - first), key,
+                          count};
+        if (!maySkip || !isHidden(strip, bound, &running[first]))
+          attendStrip(strip, keys, values, &running[first]);
       }
     }
     bool isFinite = true;
     float* sums = out + offsetOf(shape.output, batch, query, 0);
     for (int row = 0; row < queries; ++row, sums += shape.output.rowStride) {
-      float total = sumLanes(running[row].sums);
+      float total = sumLanes(running[row].softmax.sums);
       if (shape.zeroesNanWeights) {
         running[row].isVoid = std::isnan(total);
         if (total == 0) total = 1;
@@ -215,42 +167,69 @@ struct Attender {
     }
     return isFinite;
   }
+
+  // The weights are divided by their sum last, so huge values can overflow on the way to a finite
+  // mean. Then they are summed again, smaller by the number of keys. That second pass also zeroes
+  // the weights that the first has found to be NaN.
+  [[gnu::noinline]] void attendItem(int batch, int query, int queries) const {
+    std::array<Query, kMaxItemQueries> running;
+    for (int row = 0; row < queries; ++row) running[row].isVoid = false;
+    const auto keys = static_cast<uint32_t>(shape.keys);
+    for (const float shrink : {1.0F, 0.25F / static_cast<float>(std::bit_floor(keys))}) {
+      if (attend(batch, query, queries, shrink, running.data())) break;
+    }
+  }
 };
 
-}  // namespace
-
-void attention(Scratch& scratch, std::span<const uint8_t* const> inputs, const Attention& shape,
-               float* out) {
-  const int blockKeys = std::min(kBlockKeys, roundUp(shape.keys, kLanes));
-  const Attender attender{
-      inputs,
-      shape,
-      out,
-      scalingBy(scratch, shape.scale, blockKeys),
-      scratch.takePerThread<float>(int64_t{blockKeys} * shape.depth),
-      scratch.takePerThread<float>(int64_t{blockKeys} * packedWidth(shape.width))};
-  if (scratch.isMeasuring()) return;
+void runTiled(const Tiled& tiled) {
+  const Attention& shape = tiled.shape;
   const int most =
       std::clamp(shape.batches * shape.queries / kAmpleItems, kMinItemQueries, kMaxItemQueries);
   const int step = roundUp(evenPart(shape.queries, most), kStripQueries);
-  const auto keyCount = static_cast<uint32_t>(shape.keys);
   const int perBatch = divideUp(shape.queries, step);
   const int64_t cycles =
       int64_t{step} * (shape.keys + kGroup) * (shape.depth + shape.width + 24) / 8;
   parallelFor(shape.batches * perBatch, cycles, [&](int begin, int end) {
     for (int item = begin; item < end; ++item) {
       const int query = item % perBatch * step;
-      const int queries = std::min(step, shape.queries - query);
-      std::array<RunningSoftmax, kMaxItemQueries> running;
-      for (int row = 0; row < queries; ++row) running[row].isVoid = false;
-      // The weights are divided by their sum last, so huge values can overflow on the way to a
-      // finite mean. Then they are summed again, smaller by the number of keys. That second pass
-      // also zeroes the weights that the first has found to be NaN.
-      for (const float shrink : {1.0F, 0.25F / static_cast<float>(std::bit_floor(keyCount))}) {
-        if (attender.attend(item / perBatch, query, queries, shrink, running.data())) break;
-      }
+      tiled.attendItem(item / perBatch, query, std::min(step, shape.queries - query));
     }
   });
+}
+
+// The rare row that is not finite is left to the tiles, which know what to do about it.
+void runStreamed(Scratch& scratch, const Tiled& tiled, float* weights) {
+  const Attention& shape = tiled.shape;
+  const Streamed streamed(scratch, tiled, weights);
+  if (scratch.isMeasuring()) return;
+  streamed.sumRanges();
+  const int cycles = streamed.ranges() * (shape.width + 40) + (weights != nullptr ? shape.keys : 0);
+  parallelFor(shape.batches * shape.queries, cycles, [&](int begin, int end) {
+    for (int row = begin; row < end; ++row) {
+      const auto [batch, query] = std::div(row, shape.queries);
+      if (!streamed.join(row, tiled.out + offsetOf(shape.output, batch, query, 0)))
+        tiled.attendItem(batch, query, 1);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace attending
+
+void attention(Scratch& scratch, std::span<const uint8_t* const> inputs, const Attention& shape,
+               float* out, float* weights) {
+  using namespace attending;
+  const int blockKeys = std::min(kBlockKeys, roundUp(shape.keys, kLanes));
+  const Tiled tiled{{inputs, shape},
+                    out,
+                    scalingBy(scratch, shape.scale, blockKeys),
+                    scratch.takePerThread<float>(int64_t{blockKeys} * shape.depth),
+                    scratch.takePerThread<float>(int64_t{blockKeys} * packedWidth(shape.width))};
+  if (shape.queries <= kMaxStreamedQueries || weights != nullptr) {
+    runStreamed(scratch, tiled, weights);
+  } else if (!scratch.isMeasuring()) {
+    runTiled(tiled);
+  }
 }
 
 }  // namespace lanes
