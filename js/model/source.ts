@@ -1,12 +1,10 @@
 /** Gets the bytes of a model. */
 import { classOf } from '../loader/binaries';
 import { urlOf } from '../loader/locate';
+import { isLocation } from '../loader/paths';
 import { nodeModule } from '../loader/platform';
 import type { ModelSource } from './api';
 import { readStream, untilAborted, type StreamOptions } from './stream';
-
-const isLocation = (source: unknown): source is string | URL =>
-  typeof source === 'string' || source instanceof URL;
 
 /** For messages. A Response has an address, and a File a name. */
 export function nameOf(source: ModelSource): string {
