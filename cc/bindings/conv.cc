@@ -16,7 +16,9 @@ LANES_RECORD(PointwiseStage, packedWeights, channels, epilogue);
 EMSCRIPTEN_BINDINGS(conv) {
   bindKernel<convolve, kCanPause>(
       "convolve(x, filter, isPacked, window, epilogue, pixelStride, out)");
+  bind<transposedFilterBytes>("transposedFilterBytes(taps, inChannels, outChannels)");
   bindKernel<packTransposedFilter>("packTransposedFilter(filter, window, packed)");
+  bind<unpackTransposedFilter>("unpackTransposedFilter(packed, first, count)");
   bindKernel<convolveTransposed, kCanPause>(
       "convolveTransposed(dy, filter, isPacked, window, epilogue, pixelStride, dx)");
   bindKernel<convolveFilterGradient, kCanPause>("convolveFilterGradient(x, dy, window, out)");

@@ -12,10 +12,12 @@ LANES_RECORD(MatrixProduct, rows, depth, columns, transposeA, transposeB, batche
 
 EMSCRIPTEN_BINDINGS(matmul) {
   bind<packedBytes>("packedBytes(count, depth, columns)");
-  bindKernel<packMatrices>("packMatrices(b, count, depth, columns, transposed, packed)");
+  bindKernel<packMatrices, kCanPause>("packMatrices(b, count, depth, columns, transposed, packed)");
+  bind<unpackMatrices>("unpackMatrices(packed, depth, columns, transposed, first, count)");
   bindKernel<matMul, kCanPause>("matMul(a, b, isPacked, product, epilogue, rowStride, out)");
   bind<packedWeightsBytes>("packedWeightsBytes(depth, columns)");
-  bindKernel<packWeights>("packWeights(b, depth, columns, transposed, packed)");
+  bindKernel<packWeights, kCanPause>("packWeights(b, depth, columns, transposed, packed)");
+  bind<unpackWeights>("unpackWeights(packed, depth, columns, transposed, first, count)");
   bindKernel<multiplyWeights, kCanPause>(
       "multiplyWeights(a, packed, product, epilogue, rowStride, out)");
   bindKernel<multiplySmall, kCanPause>("multiplySmall(a, b, product, epilogue, out)");

@@ -23,6 +23,7 @@ EMSCRIPTEN_BINDINGS(quantized) {
   bind<+[](int index) { forceMethod(static_cast<Method>(index)); }>("forceMethod(index)");
   bind<packedByteWeightsBytes>("packedByteWeightsBytes(depth, columns)");
   bindKernel<packByteWeights, kCanPause>("packByteWeights(weights, grid, depth, columns, packed)");
+  bind<unpackByteWeights>("unpackByteWeights(packed, isSigned, depth, first, count)");
   bindKernel<convolveBytes, kCanPause>(
       "convolveBytes(x, packed, method, window, quantization, epilogue, out)");
   bindKernel<multiplyBlocks, kCanPause>(

@@ -4,11 +4,13 @@
 #include "runtime/progress.h"
 #include "runtime/sanitizer.h"
 #include "runtime/thread_pool.h"
+#include "runtime/unpacking.h"
 
 namespace lanes {
 namespace {
 void* allocateBytes(double bytes) { return allocate(static_cast<uint64_t>(bytes)); }
 bool isSanitized() { return kIsSanitized; }
+int unpackedBytes() { return kUnpackedBytes; }
 int runHeaderBytes() { return sizeof(Run); }
 }  // namespace
 
@@ -18,6 +20,7 @@ EMSCRIPTEN_BINDINGS(runtime) {
   bind<allocateBytes>("allocate(bytes)");
   bind<release>("release(block)");
   bind<isSanitized>("isSanitized");
+  bind<unpackedBytes>("unpackedBytes");
 
   typeOf<Command>();
   bind<runHeaderBytes>("runHeaderBytes");

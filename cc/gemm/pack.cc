@@ -47,6 +47,10 @@ void packNarrow(const SourceMatrix& from, const PanelBuffer& to, int firstDepth)
 
 }  // namespace
 
+[[gnu::noinline]] float PackedMatrix::at(int row, int column) const {
+  return data[isNarrow(columns) ? column * depth + row : offsetOf(row, column)];
+}
+
 void packRows(const SourceMatrix& from, const PanelBuffer& to, int firstDepth) {
   const auto [source, count, stride, transposed] = from;
   assert(to.begin % kPanelColumns == 0 && firstDepth + count <= to.depth);

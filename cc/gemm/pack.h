@@ -38,6 +38,9 @@ struct PackedMatrix {
     const int lane = column % kPanelColumns;
     return (column - lane - first) * depth + row * panelWidth(column) + lane;
   }
+
+  // Of any matrix. It is slow.
+  [[nodiscard]] float at(int row, int column) const;
 };
 
 // What packing has found out about a matrix of weights.

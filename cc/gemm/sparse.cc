@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 
 #include "gemm/finite.h"
 #include "gemm/tile.h"
+#include "runtime/unpacking.h"
 
 namespace lanes {
 namespace {
@@ -35,7 +37,7 @@ struct Weight {
 using Weights = std::span<const Weight>;
 
 // The lists follow each other by block of the depth, and then by column. A table of their starts
-// comes first.
+// comes first. The end of the room has a bit for each weight's sign, which unpacking needs for zeros.
 class Lists {
  public:
   explicit Lists(const PackedMatrix& matrix)
@@ -218,6 +220,20 @@ int countNonzero(const float* values, int count, int limit) {
 
 int floatsOf(const PackedMatrix& matrix) { return matrix.depth * packedWidth(matrix.columns); }
 
+// Counted in floats.
+int startOfSigns(const PackedMatrix& matrix) {
+  return floatsOf(matrix) - divideUp(matrix.depth * matrix.columns, 32);
+}
+
+// Spares most dense matrices the count, which reads half of them. Lists need half to be zeros.
+bool looksDense(const float* weights, int count) {
+  // A prime, so that the samples seldom fall in one column.
+  constexpr int kSamples = 251;
+  int zeros = 0;
+  for (int64_t i = 0; i < kSamples; ++i) zeros += weights[i * count / kSamples] == 0 ? 1 : 0;
+  return zeros < kSamples / 8;
+}
+
 }  // namespace
 
 bool packIfSparse(const float* weights, const PanelBuffer& to) {
@@ -227,9 +243,12 @@ bool packIfSparse(const float* weights, const PanelBuffer& to) {
   const double spareCycles = kMaxShareOfDense * kDenseCycles * depth * columns -
                              kListCycles * lists.count() -
                              kTransposeCycles * depth * divideUp(columns, kBlockColumns);
-  const int room = (floatsOf(to.matrix()) - lists.count() - 1) / 2;
+  const int room = (startOfSigns(to.matrix()) - lists.count() - 1) / 2;
   const int limit = std::min(room, static_cast<int>(spareCycles / kWeightCycles));
-  if (limit <= 0 || countNonzero(weights, depth * columns, limit) > limit) return false;
+  const int count = depth * columns;
+  if (limit <= 0 || looksDense(weights, count) || countNonzero(weights, count, limit) > limit) {
+    return false;
+  }
   auto* const starts = reinterpret_cast<int32_t*>(to.data);
   auto* const listed = reinterpret_cast<Weight*>(starts + lists.count() + 1);
   int found = 0;
@@ -243,7 +262,22 @@ bool packIfSparse(const float* weights, const PanelBuffer& to) {
     }
   }
   starts[lists.count()] = found;
+  auto* const signs = reinterpret_cast<uint8_t*>(to.data + startOfSigns(to.matrix()));
+  std::fill_n(signs, divideUp(count, 8), 0);
+  for (int i = 0; i < count; ++i) signs[i / 8] |= (std::signbit(weights[i]) ? 1 : 0) << (i % 8);
   return true;
+}
+
+const void* unpackSparse(const PackedMatrix& lists, int first, int count) {
+  const auto* const signs = reinterpret_cast<const uint8_t*>(lists.data + startOfSigns(lists));
+  return unpacked<float>(first, count, [&](int index) {
+    const int row = index / lists.columns;
+    const Weights list = Lists(lists).at(row / kBlockDepth * lists.columns + index % lists.columns);
+    const uint32_t byte = row % kBlockDepth * sizeof(Line);
+    const auto found = std::ranges::lower_bound(list, byte, {}, &Weight::byte);
+    if (found != list.end() && found->byte == byte) return found->value;
+    return (signs[index / 8] >> (index % 8) & 1) != 0 ? -0.0F : 0.0F;
+  });
 }
 
 void multiplySparse(const float* a, int rows, const PackedMatrix& b, const Epilogue& epilogue,

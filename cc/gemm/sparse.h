@@ -11,6 +11,8 @@ namespace lanes {
 // Puts lists in the place of a whole matrix's panels, if enough weights are zero for that to be
 // faster, and gives whether it did. `weights` is row-major.
 bool packIfSparse(const float* weights, const PanelBuffer& to);
+// See runtime/unpacking.h.
+const void* unpackSparse(const PackedMatrix& lists, int first, int count);
 
 // All `rows` of the row-major `a`. `b` is from packIfSparse.
 void multiplySparse(const float* a, int rows, const PackedMatrix& b, const Epilogue& epilogue,

@@ -45,7 +45,7 @@ export function packingOf(recipe: Recipe, name: string): Derivation {
   const result = resultOf(recipe, 0);
   result.storage.isHidden = recipe.source === null;
   const node = createNode(recipe.kernel, recipe.attributes, sourcesOf(recipe), [result], name);
-  return { node, form: formOf(recipe), isPacking: true };
+  return { node, form: formOf(recipe), isPacking: true, unpackers: recipe.unpackers };
 }
 
 export class Caches {

@@ -2,6 +2,14 @@
 import type { Node, Value } from '../graph/types';
 import type { AttributesOf, KernelName, Native } from '../loader/instance';
 
+/** Gets one of a recipe's sources back from its result: see cc/runtime/unpacking.h. */
+export interface Unpacker {
+  /** Of the source. */
+  readonly bytes: number;
+  /** Gives the address of a piece of the source. All three count bytes. */
+  read(packed: number, first: number, count: number): number;
+}
+
 /** How to make a form of `source`, or a table, that is worth keeping if it is needed again. */
 export interface Recipe<Name extends KernelName = KernelName> {
   readonly kernel: Name;
@@ -12,6 +20,8 @@ export interface Recipe<Name extends KernelName = KernelName> {
   /** Tells it from the other results of that kernel on the same elements. */
   readonly key: readonly number[];
   readonly bytes: number;
+  /** For `source` and each of `others` that the result has all of. A model then keeps no other copy. */
+  readonly unpackers?: readonly Unpacker[];
 }
 
 export const sourcesOf = ({ source, others = [] }: Recipe): Value[] =>

@@ -11,6 +11,7 @@ import type { Heap } from '../graph/heap';
 import { createNode } from '../graph/operations';
 import { Storage, type Attachment, type Node, type Value } from '../graph/types';
 import { createBytes, movedTo } from '../graph/value';
+import type { Unpacker } from './command';
 
 /** Elements that JavaScript can give at any time. `value` is all of the constant. */
 export interface Upload {
@@ -32,6 +33,8 @@ export class Constant implements Attachment {
   isWeights = false;
   /** The nodes that make other constants, of whose inputs this is the newest. See `keyOf`. */
   readers: Map<string, Node> | null = null;
+  /** The names of its packed forms that can be undone, each from a byte of it on. */
+  packings: Map<Storage, readonly [offset: number, Unpacker]> | null = null;
 
   constructor(
     readonly id: number,
@@ -58,6 +61,8 @@ export interface Derivation {
   /** Equal for nodes that make equal results of equal inputs. */
   readonly form: string;
   readonly isPacking: boolean;
+  /** By the index of the input. */
+  readonly unpackers?: readonly Unpacker[];
 }
 
 /** JSON has one word for all of these. */
@@ -142,7 +147,8 @@ export class WeightStore {
   }
 
   /** The names of a node's results, for `inputs` on names in the place of its own. */
-  nameResults({ node, form, isPacking }: Derivation, inputs: readonly Value[]): readonly Value[] {
+  nameResults(derivation: Derivation, inputs: readonly Value[]): readonly Value[] {
+    const { node, form, isPacking, unpackers } = derivation;
     const key = keyOf(form, inputs);
     const readers = (this.newestOf(inputs).readers ??= new Map<string, Node>());
     const known = readers.get(key);
@@ -151,7 +157,9 @@ export class WeightStore {
       return known.outputs;
     }
     const forget = (): void => {
-      if (outputs.every(({ storage }) => storage.references === 0)) readers.delete(key);
+      if (outputs.some(({ storage }) => storage.references > 0)) return;
+      readers.delete(key);
+      for (const { storage } of inputs) constantOf(storage).packings?.delete(outputs[0].storage);
     };
     const outputs = node.outputs.map((x) => movedTo(x, this.createName(x.storage.bytes, forget)));
     // As the names' producer it keeps its inputs' names, and the heap releases those with it.
@@ -164,6 +172,10 @@ export class WeightStore {
       constantOf(storage).isWeights = isPacking;
     });
     readers.set(key, producer);
+    unpackers?.forEach((unpacker, index) => {
+      const { storage, offset } = inputs[index];
+      (constantOf(storage).packings ??= new Map()).set(outputs[0].storage, [offset, unpacker]);
+    });
     return outputs;
   }
 

@@ -37,6 +37,13 @@ const halves = (...dims) => {
     data.map((bits) => bits & 0xb7ff),
   );
 };
+/** Multiplying by a mask leaves zeros of both signs. */
+const pruned = ({ dims, data }) =>
+  tensor(
+    'float32',
+    dims,
+    data.map((weight, i) => weight * Number(i % 7 === 0)),
+  );
 const product = (op, attributes) => [op, ['x', 'w'], 'product', attributes];
 
 describe.each([
@@ -47,6 +54,13 @@ describe.each([
   ['a batch of matrices', product('MatMul'), floats(3, 50, 37), floats(3, 40, 50)],
   ['a filter', product('Conv'), floats(30, 40, 2, 2), floats(1, 40, 3, 3)],
   ['groups of a filter', product('Conv', { group: 2 }), floats(30, 40, 2, 2), floats(1, 80, 3, 3)],
+  ['lists of what is not pruned', product('MatMul'), pruned(floats(301, 45)), floats(3, 301)],
+  [
+    'the phases of a filter',
+    product('ConvTranspose', { strides: [2, 3] }),
+    floats(30, 13, 3, 5),
+    floats(1, 30, 4, 4),
+  ],
   ['signed bytes', product('MatMulInteger'), integers('int8', 301, 61), integers('uint8', 2, 301)],
   [
     'a filter of bytes',

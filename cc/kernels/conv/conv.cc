@@ -4,6 +4,7 @@
 
 #include "gemm/blocking.h"
 #include "kernels/conv/patches.h"
+#include "runtime/unpacking.h"
 
 namespace lanes {
 namespace {
@@ -193,10 +194,13 @@ struct Phase {
   int packedOffset;
 };
 
+// The room for a packed filter's window: whole cache lines, so that its panels are aligned.
+constexpr int kWindowFloats = roundUp(sizeof(Window), kCacheLine) / sizeof(float);
+
 template <class Visit>
 void forEachPhase(const Window& forward, const Visit& visit) {
   const auto phases = [](const WindowAxis& axis) { return std::min(axis.stride, axis.input); };
-  int offset = 0;
+  int offset = kWindowFloats;
   for (int z = 0; z < phases(forward.depth); ++z) {
     for (int y = 0; y < phases(forward.height); ++y) {
       for (int x = 0; x < phases(forward.width); ++x) {
@@ -215,15 +219,21 @@ void forEachPhase(const Window& forward, const Visit& visit) {
   }
 }
 
+// The filter's tap that a phase's `tap` is.
+int sourceTap(const Window& forward, const Phase& phase, int tap) {
+  const Window& window = phase.window;
+  const int rowOfTaps = tap / window.width.taps;
+  const int z = phase.firstTaps[0] - rowOfTaps / window.height.taps * forward.depth.stride;
+  const int y = phase.firstTaps[1] - rowOfTaps % window.height.taps * forward.height.stride;
+  const int x = phase.firstTaps[2] - tap % window.width.taps * forward.width.stride;
+  return (z * forward.height.taps + y) * forward.width.taps + x;
+}
+
 void packPhase(const float* filter, const Window& forward, const Phase& phase,
                const PanelBuffer& to) {
   const Window& window = phase.window;
   for (int tap = 0; tap < window.taps(); ++tap) {
-    const int rowOfTaps = tap / window.width.taps;
-    const int z = phase.firstTaps[0] - rowOfTaps / window.height.taps * forward.depth.stride;
-    const int y = phase.firstTaps[1] - rowOfTaps % window.height.taps * forward.height.stride;
-    const int x = phase.firstTaps[2] - tap % window.width.taps * forward.width.stride;
-    const int source = (z * forward.height.taps + y) * forward.width.taps + x;
+    const int source = sourceTap(forward, phase, tap);
     const int depth = window.inChannels;
     packRows({filter + source * depth * window.outChannels, depth, depth, true}, to, tap * depth);
   }
@@ -248,11 +258,39 @@ void convolvePrepared(Scratch& scratch, const float* x, const float* filter, boo
   multiplyPatches(scratch, x, Filter::of(filter, isPacked, pack), window, layout, epilogue, out);
 }
 
+double transposedFilterBytes(int taps, int inChannels, int outChannels) {
+  return sizeof(float) * (kWindowFloats + 1.0 * taps * outChannels * packedWidth(inChannels));
+}
+
 void packTransposedFilter(const float* filter, const Window& window, float* packed) {
+  *reinterpret_cast<Window*>(packed) = window;
   forEachPhase(window, [&](const Phase& phase) {
     const int depth = phase.window.taps() * phase.window.inChannels;
     packPhase(filter, window, phase,
               {packed + phase.packedOffset, depth, phase.window.outChannels});
+  });
+}
+
+const void* unpackTransposedFilter(const float* packed, int first, int count) {
+  const Window& forward = *reinterpret_cast<const Window*>(packed);
+  const int depth = forward.outChannels;
+  const int perTap = depth * forward.inChannels;
+  // Where the latest tap lies.
+  int source = -1;
+  PackedMatrix matrix{};
+  int firstRow = 0;
+  return unpacked<float>(first, count, [&](int index) {
+    if (source != index / perTap) {
+      source = index / perTap;
+      forEachPhase(forward, [&](const Phase& phase) {
+        for (int tap = 0; tap < phase.window.taps(); ++tap) {
+          if (sourceTap(forward, phase, tap) != source) continue;
+          matrix = {packed + phase.packedOffset, phase.window.taps() * depth, forward.inChannels};
+          firstRow = tap * depth;
+        }
+      });
+    }
+    return matrix.at(firstRow + index % depth, index % perTap / depth);
   });
 }
 

@@ -15,8 +15,11 @@ void convolve(Scratch& scratch, const float* x, const float* filter, bool isPack
 void convolvePrepared(Scratch& scratch, const float* x, const float* filter, bool isPacked,
                       const Window& window, const Epilogue& epilogue, int pixelStride, float* out);
 
-// Takes the bytes of `taps` packed matrices of outChannels x inChannels.
+// It holds its window, and then a packed matrix for each phase of the stride.
+double transposedFilterBytes(int taps, int inChannels, int outChannels);
 void packTransposedFilter(const float* filter, const Window& window, float* packed);
+// See runtime/unpacking.h. No axis of the input may be shorter than its stride, or taps are missing.
+const void* unpackTransposedFilter(const float* packed, int first, int count);
 // The gradient of the input, for an undilated window.
 void convolveTransposed(Scratch& scratch, const float* dy, const float* filter, bool isPacked,
                         const Window& window, const EpilogueSpec& spec, int pixelStride, float* dx);

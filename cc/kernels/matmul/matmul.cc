@@ -6,6 +6,7 @@
 #include "gemm/finite.h"
 #include "kernels/matmul/leading_row.h"
 #include "layout/strided_copy.h"
+#include "runtime/unpacking.h"
 
 namespace lanes {
 namespace {
@@ -188,11 +189,28 @@ double packedBytes(int count, int depth, int columns) {
 
 void packMatrices(const float* b, int count, int depth, int columns, bool transposed,
                   float* packed) {
-  parallelFor(count, 20 + int64_t{depth} * columns, [&](int begin, int end) {
+  const auto pack = [&](int begin, int end) {
     for (int i = begin; i < end; ++i) {
       packRows({b + i * depth * columns, depth, transposed ? depth : columns, transposed},
                {packed + i * depth * packedWidth(columns), depth, columns}, 0);
     }
+  };
+  // Only an outermost loop can pause.
+  if (count == 1) {
+    pack(0, 1);
+  } else {
+    parallelFor(count, 20 + int64_t{depth} * columns, pack);
+  }
+}
+
+const void* unpackMatrices(const float* packed, int depth, int columns, bool transposed, int first,
+                           int count) {
+  const int length = transposed ? depth : columns;
+  return unpacked<float>(first, count, [=](int index) {
+    const int matrix = index / (depth * columns);
+    const int line = index % (depth * columns) / length;
+    const PackedMatrix panels{packed + matrix * depth * packedWidth(columns), depth, columns};
+    return transposed ? panels.at(index % length, line) : panels.at(line, index % length);
   });
 }
 

@@ -34,6 +34,9 @@ double packedBytes(int count, int depth, int columns);
 
 void packMatrices(const float* b, int count, int depth, int columns, bool transposed,
                   float* packed);
+// See runtime/unpacking.h.
+const void* unpackMatrices(const float* packed, int depth, int columns, bool transposed, int first,
+                           int count);
 
 // `isPacked` tells whether `b` is from packMatrices. The result is the same either way. The
 // output's rows lie `rowStride` floats apart, which leaves no gaps with a residual.

@@ -1,24 +1,12 @@
 #include "kernels/matmul/weights.h"
 
 #include <atomic>
-#include <cstring>
 
 #include "gemm/finite.h"
 #include "gemm/sparse.h"
 #include "runtime/parallel.h"
 
 namespace lanes {
-namespace {
-
-bool allFiniteInParallel(const float* values, int count) {
-  std::atomic<bool> isFinite = true;
-  parallelForElements(count, /*cyclesPer256=*/100, [&](int begin, int end) {
-    if (!allFinite(values + begin, end - begin)) isFinite = false;
-  });
-  return isFinite;
-}
-
-}  // namespace
 
 double packedWeightsBytes(int depth, int columns) {
   return sizeof(float) * kHeaderFloats + packedBytes(1, depth, columns);
@@ -26,15 +14,26 @@ double packedWeightsBytes(int depth, int columns) {
 
 void packWeights(const float* b, int depth, int columns, bool transposed, float* packed) {
   float* const matrix = packed + kHeaderFloats;
-  WeightsHeader header{};
-  // A sparse product sums its whole depth in one run.
-  header.isSparse =
-      !transposed && depth <= kMaxUnsplitDepth && packIfSparse(b, {matrix, depth, columns});
-  if (!header.isSparse) {
-    packMatrices(b, 1, depth, columns, transposed, matrix);
-    header.maySkipZeros = allFiniteInParallel(matrix, depth * packedWidth(columns));
-  }
-  std::memcpy(packed, &header, sizeof header);
+  auto* const header = reinterpret_cast<WeightsHeader*>(packed);
+  // In a loop, so that a kernel that has paused does not do it again.
+  parallelFor(1, kChunkCycles, [&](int, int) {
+    // A sparse product sums its whole depth in one run.
+    const bool isSparse =
+        !transposed && depth <= kMaxUnsplitDepth && packIfSparse(b, {matrix, depth, columns});
+    *header = {.isSparse = isSparse, .maySkipZeros = !isSparse};
+  });
+  if (header->isSparse) return;
+  packMatrices(b, 1, depth, columns, transposed, matrix);
+  parallelForElements(depth * packedWidth(columns), /*cyclesPer256=*/100, [&](int begin, int end) {
+    if (!allFinite(matrix + begin, end - begin)) std::atomic_ref(header->maySkipZeros) = false;
+  });
+}
+
+const void* unpackWeights(const float* packed, int depth, int columns, bool transposed, int first,
+                          int count) {
+  const PackedWeights b{packed, depth, columns};
+  if (b.header().isSparse) return unpackSparse(b.matrix(), first, count);
+  return unpackMatrices(b.matrix().data, depth, columns, transposed, first, count);
 }
 
 void multiplyWeights(Scratch& scratch, const float* a, const float* packed,

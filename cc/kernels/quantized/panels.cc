@@ -1,6 +1,7 @@
 #include "kernels/quantized/panels.h"
 
 #include "kernels/quantized/quantized.h"
+#include "runtime/unpacking.h"
 
 namespace lanes::quantized {
 namespace {
@@ -52,6 +53,17 @@ void packByteWeights(const uint8_t* weights, const WeightGrid& grid, int depth, 
       packColumns(weights + first * depth, columns - first, depth, grid,
                   packed + half / 2 * panelBytes(depth) + half % 2 * sizeof(U8x16));
     }
+  });
+}
+
+const void* unpackByteWeights(const uint8_t* packed, bool isSigned, int depth, int first,
+                              int count) {
+  return unpacked<uint8_t>(first, count, [=](int index) {
+    const int column = index / depth;
+    const int k = index % depth;
+    const uint8_t* const words = packed + column / kPanelColumns * panelBytes(depth) + kPanelHeader;
+    const int at = k / kLanes * kWordOfPanel + column % kPanelColumns * kLanes + k % kLanes;
+    return words[at] ^ WeightGrid{{isSigned ? 1 : 0}, 0}.flip();
   });
 }
 

@@ -53,6 +53,9 @@ struct Quantization {
 double packedByteWeightsBytes(int depth, int columns);
 void packByteWeights(const uint8_t* weights, const WeightGrid& grid, int depth, int columns,
                      uint8_t* packed);
+// See runtime/unpacking.h.
+const void* unpackByteWeights(const uint8_t* packed, bool isSigned, int depth, int first,
+                              int count);
 
 void convolveBytes(Scratch& scratch, const uint8_t* x, const uint8_t* packed, Method method,
                    const Window& window, const Quantization& quantization, const EpilogueSpec& spec,

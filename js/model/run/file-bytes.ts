@@ -81,7 +81,7 @@ export class FileBytes {
   sawForm(tensor: Tensor): void {
     const name = this.names.get(tensor) as Storage;
     if (!this.parked.has(tensor) || constantOf(name).holders > 1) return;
-    const copy = copyInForms(name, this.engine.heap);
+    const copy = copyInForms(name, this.engine.planner);
     if (!copy) return;
     this.letGo(tensor, this.moved.get(tensor) as HeapCopy);
     this.move(tensor, copy);
@@ -113,7 +113,7 @@ export class FileBytes {
 
   private settleOne(tensor: Tensor): void {
     const [name, data] = [this.names.get(tensor), tensor.data as Uint8Array];
-    const copy = name && data.length > MAX_SMALL_BYTES && heapCopyOf(name, this.engine.heap);
+    const copy = name && data.length > MAX_SMALL_BYTES && heapCopyOf(name, this.engine.planner);
     if (copy) this.move(tensor, copy);
     else if (data.length < data.buffer.byteLength) change(tensor, { data: data.slice() });
   }

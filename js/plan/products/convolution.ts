@@ -88,12 +88,15 @@ export const phases: Route<'transposedConvolution'> = {
       stride,
       padBefore,
     ]);
+    const hasAllPhases = [depth, height, width].every(({ input, stride }) => input >= stride);
+    const bytes = 4 * tapsOf(window) * inChannels * outChannels;
     const packed = to.kept({
       kernel: 'packTransposedFilter',
       source: inputs[1],
       attributes: [window],
       key: [inChannels, outChannels, ...axes],
-      bytes: to.native.packedBytes(tapsOf(window), outChannels, inChannels),
+      bytes: to.native.transposedFilterBytes(tapsOf(window), inChannels, outChannels),
+      unpackers: hasAllPhases ? [{ bytes, read: to.native.unpackTransposedFilter }] : [],
     });
     to.call(
       'convolveTransposed',

@@ -33,12 +33,19 @@ function withPanels(
   const { window, quantization, channels } = attributes;
   const { weights: grid } = quantization;
   const depth = tapsOf(window) * window.inChannels;
+  const { native } = to;
   const packed = to.made({
     kernel: 'packByteWeights',
     source: inputs[1],
     attributes: [grid, depth, channels],
     key: [Number(grid.isSigned), grid.zeroPoint, depth, channels],
-    bytes: to.native.packedByteWeightsBytes(depth, channels),
+    bytes: native.packedByteWeightsBytes(depth, channels),
+    unpackers: [
+      {
+        bytes: depth * channels,
+        read: (at, ...piece) => native.unpackByteWeights(at, grid.isSigned, depth, ...piece),
+      },
+    ],
   });
   return withWeights(inputs, packed);
 }

@@ -17,6 +17,12 @@ export function panelsOf(
     attributes: [count, depth, columns, transposed],
     key: [count, depth, columns, Number(transposed)],
     bytes: native.packedBytes(count, depth, columns),
+    unpackers: [
+      {
+        bytes: 4 * count * depth * columns,
+        read: (at, ...piece) => native.unpackMatrices(at, depth, columns, transposed, ...piece),
+      },
+    ],
   };
 }
 
@@ -34,5 +40,11 @@ export function panelsOrSparseOf(
     attributes: [depth, columns, transposed],
     key: [depth, columns, Number(transposed)],
     bytes: native.packedWeightsBytes(depth, columns),
+    unpackers: [
+      {
+        bytes: 4 * depth * columns,
+        read: (at, ...piece) => native.unpackWeights(at, depth, columns, transposed, ...piece),
+      },
+    ],
   };
 }
