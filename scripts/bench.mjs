@@ -59,6 +59,14 @@ function addModels(folder) {
     copyFileSync(join(folder, name), join(target, name));
 }
 
+/** Puts the folder on the built site, with a recording for Whisper. @param {string} folder */
+function addOnnxModels(folder) {
+  const site = join(root, 'build/bench');
+  // A link, as the models take gigabytes.
+  symlinkSync(folder, join(site, 'onnx'), 'junction');
+  copyFileSync(join(root, 'tests/onnxruntime/app/speech.wav'), join(site, 'speech.wav'));
+}
+
 /** @param {string | undefined} release @param {string | undefined} models */
 async function servePage(release, models) {
   const { build, preview } = await import('vite');
@@ -111,9 +119,7 @@ async function runInBrowser(options) {
     const page = await browser.newPage();
     page.on('console', (line) => /warn|error/.test(line.type()) && console.warn(line.text()));
     await page.exposeFunction('printLine', console.log);
-    // A link, as the models take a gigabyte.
-    if (options.onnx)
-      symlinkSync(userPath(options.onnx), join(root, 'build/bench/onnx'), 'junction');
+    if (options.onnx) addOnnxModels(userPath(options.onnx));
     await page.goto(`${server.resolvedUrls?.local[0]}headless.html`);
     return await page.evaluate((request) => {
       const { runBenchmark, printLine } = /** @type {any} */ (globalThis);

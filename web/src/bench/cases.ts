@@ -3,6 +3,7 @@ import type { Side } from './sessions.ts';
 import { apps } from './workloads/apps.ts';
 import { awkward, depthwiseGradient } from './workloads/awkward.ts';
 import { changingSteps, sentences } from './workloads/changing.ts';
+import { longGenerations, timedDecoders } from './workloads/decoders.ts';
 import { dense, smallDepthwise, squareMatMul, wideConv } from './workloads/dense.ts';
 import { fft1024, fft400, fft4096, fft509, fft512, fftShort } from './workloads/fft.ts';
 import { founding } from './workloads/founding.ts';
@@ -35,6 +36,7 @@ export const ENGINES = ['wasm', 'released', 'cpu', 'ort', 'litert', 'pffft'] as 
 export const YARDSTICKS = {
   copy: 'Copying as many floats as the op outputs. 1x is the speed of the memory.',
   peak: "The op's arithmetic in a loop of nothing but multiply-adds. The ratio is the share of that limit that lanes reaches.",
+  reading: "Reading a decoder's weights once. At 1x, a token costs nothing else.",
   'one-thread': 'lanes on one thread. The ratio is what the other threads gain.',
   'fft-512': 'lanes at 512 points. At 1x, a point of this size costs the same.',
   tenth: 'lanes at the ordinary size. At 1x, an example costs the same.',
@@ -66,6 +68,7 @@ export type Measure =
 export const GROUPS = {
   model: 'Published models',
   onnx: 'ONNX models',
+  decoder: 'Decoders',
   compiled: 'Compiled models and training',
   special: 'Pruned and wide models, compiled',
   encoder: 'Transformer encoders, compiled',
@@ -149,6 +152,10 @@ export const cases: Case[] = [
     varied(define('onnx', file, ['ort'], 'first result'), {}, ', first answer'),
   ),
   ...onnxSentences.map((file) => varied(define('onnx', file, ['file'], 'heap'), {}, ', memory')),
+  ...timedDecoders.map((each) =>
+    define('decoder', each, each.work === 'token' ? ['ort', 'reading'] : ['ort']),
+  ),
+  ...longGenerations.map((each) => define('decoder', each, ['file'], 'heap')),
   ...floatFiles.map((file) => define('tflite', file, ['litert'])),
   varied(define('tflite', shortRangeFace, ['litert'], 'first result'), {}, ', import to result'),
   ...quantisedFiles.map((file) => define('quantised', file, ['litert'])),
@@ -294,11 +301,13 @@ function peersOf({ peers, measure }: Case, chosen?: Peer[]): Peer[] {
   return chosen?.filter((peer) => peers.includes(peer) || canBeTried(peer)) ?? peers;
 }
 
+/** These are long, and the most threads are their hardest test. */
+const ON_MOST_THREADS = /^soak|^decoder.*heap/;
+
 export function contestsOf({ cases, threads, peers, binary }: Selection): Contest[] {
   return threads.flatMap((count) =>
     cases
-      // The soak is long, and the most threads are its hardest test.
-      .filter(({ group }) => group !== 'soak' || count === Math.max(...threads))
+      .filter(({ id }) => !ON_MOST_THREADS.test(id) || count === Math.max(...threads))
       .flatMap((benchCase) =>
         peersOf(benchCase, peers)
           .filter((peer) => peer !== 'one-thread' || count > 1)

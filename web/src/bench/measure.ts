@@ -2,6 +2,7 @@
 import { messageOf } from '../shared/errors.ts';
 import { pause } from '../shared/pause.ts';
 import type { Contest, Measure } from './cases.ts';
+import { DecoderRace } from './decoder-race.ts';
 import { OnnxAnswers } from './onnx-answers.ts';
 import { largestDifference, referenceFor, type Reference } from './reference.ts';
 import type { Figure, Result } from './result.ts';
@@ -38,7 +39,7 @@ const CLOSING_MS = 50;
 const MB = 2 ** 20;
 
 /** One side's samples so far. After a failure it takes no more. */
-class Series {
+export class Series {
   samples: number[] = [];
   readonly figure: Figure = {};
   contestant?: Contestant;
@@ -78,6 +79,7 @@ export interface Timing {
 export class Bench {
   readonly sessions: Sessions;
   private readonly onnxAnswers: OnnxAnswers;
+  private readonly decoders: DecoderRace;
   private reference?: { task: Task; found: Promise<Reference | undefined> };
 
   /** @param contestMs is how long the turns of one contest go on. */
@@ -87,12 +89,14 @@ export class Bench {
   ) {
     this.sessions = new Sessions(signal);
     this.onnxAnswers = new OnnxAnswers(this.sessions);
+    this.decoders = new DecoderRace(this.sessions, this.onnxAnswers);
   }
 
   async measure(contest: Contest): Promise<Result> {
     const { id, group, measure } = contest.case;
     const both = [new Series(contest.ours), new Series(contest.theirs)];
-    if (measure === 'time') {
+    if (measure === 'time' && group === 'decoder') await this.decoders.measure(contest, both);
+    else if (measure === 'time') {
       await this.takeTurns(both);
       if (group === 'onnx') await this.checkOnnx(both);
       else for (const series of both) await this.check(series);
@@ -224,7 +228,9 @@ export class Bench {
           const contestant = await this.sessions.load(series.side);
           if (measure === 'first run') return contestant.total(1);
           if (measure === 'first three') return contestant.total(3);
-          const heap = await contestant.heapAfter(SETTLING_RUNS);
+          // A decoder's run is a thousand calls.
+          const isDecoder = workloadOf(series.side.task).kind === 'decoder';
+          const heap = await contestant.heapAfter(isDecoder ? 1 : SETTLING_RUNS);
           return (measure === 'heap' ? heap.bytes : heap.peakBytesInUse!) / MB;
         });
       }

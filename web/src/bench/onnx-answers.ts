@@ -40,13 +40,15 @@ function distance(expected: Values[], actual: Values[]): number {
   return Math.sqrt(apart / whole);
 }
 
+type Judged = Pick<OnnxWorkload, 'name' | 'float' | 'isSound' | 'tolerance'>;
+
 export class OnnxAnswers {
   private readonly known = new Map<string, Values[]>();
 
   constructor(private readonly sessions: Sessions) {}
 
   /** @param theirs are ONNX Runtime's outputs, if it has just run, which saves a slow run. */
-  async judge(workload: OnnxWorkload, ours: Values[], theirs?: Values[]): Promise<Figure> {
+  async judge(workload: Judged, ours: Values[], theirs?: Values[]): Promise<Figure> {
     const { name, float, isSound, tolerance } = workload;
     if (theirs) this.known.set(name, theirs);
     const comparable = (outputs: Values[]) => (isSound ? outputs.map(spectrum) : outputs);

@@ -44,7 +44,7 @@ export const contestsFor = (request: Request, threads: number[]): Contest[] =>
   contestsOf({
     cases: casesMatching(request.filter)
       .filter(({ group }) => group !== 'quantised' || request.models)
-      .filter(({ group }) => group !== 'onnx' || request.onnx)
+      .filter(({ group }) => (group !== 'onnx' && group !== 'decoder') || request.onnx)
       .filter(({ group }) => group !== 'app' || request.browser !== 'firefox'),
     threads,
     peers: peersOf(request),

@@ -38,7 +38,7 @@ export interface Contestant {
 }
 
 /** How long an engine's threads spin after their work, as seen in its process's CPU time. */
-const SPIN_MS: Partial<Record<EngineName, number>> = {
+export const SPIN_MS: Partial<Record<EngineName, number>> = {
   lanes: 2,
   released: 2,
   wasm: 10,
@@ -86,8 +86,9 @@ export class Sessions {
   }
 
   async load(side: Side): Promise<Contestant> {
-    if (side.engine !== 'peak') return this.loadInto(await this.start(side), side);
-    // The peak has no threads of its own: one copy spins on each core, and their rates add up.
+    if (side.engine !== 'peak' && side.engine !== 'reading')
+      return this.loadInto(await this.start(side), side);
+    // These have no threads of their own: one copy runs on each core, and their rates add up.
     const copies = await Promise.all(
       Array.from({ length: side.threads }, async (_, i) =>
         this.loadInto(await this.start(side, i), side),

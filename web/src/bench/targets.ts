@@ -1,5 +1,6 @@
 // What the project holds itself to.
 import type { Peer } from './cases.ts';
+import { SMOLLM2_CACHE_MB } from './workloads/decoders.ts';
 
 export interface Target {
   name: string;
@@ -32,6 +33,18 @@ const PROGRAM_TARGETS: Target[] = [
   { name: 'Dropout: dense', ids: /^changing\/three/, peer: 'uncompiled', each: 2 },
   { name: 'A new rate each step', ids: /^changing.*rate/, peer: 'uncompiled', each: 3 },
   { name: 'Lengths that seldom repeat', ids: /^changing.*lengths/, peer: 'uncompiled', each: 0.97 },
+];
+
+const DECODER_TARGETS: Omit<Target, 'peer'>[] = [
+  { name: 'A token after 64: float', ids: /^decoder.*float, a token after 64/, each: 1.3 },
+  { name: 'A token after 64: q8', ids: /^decoder.*q8, a token after 64/, each: 3 },
+  { name: 'A token after 64: plain q4', ids: /^decoder.*plain q4, a token/, each: 10 },
+  { name: 'A token after 64: fused q4', ids: /^decoder.*fused q4, a token/, each: 20 },
+  { name: 'A token after 1,024: q8', ids: /^decoder.*q8, a token after 1,024/, each: 3.5 },
+  { name: 'A token after 1,024: float', ids: /^decoder.*float, a token after 1,024/, each: 2 },
+  { name: 'A token of Whisper: float', ids: /^decoder\/Whisper float, a token/, each: 1.6 },
+  { name: 'A token of Whisper: q8', ids: /^decoder\/Whisper q8, a token/, each: 3 },
+  { name: 'The five prompts', ids: /^decoder.*prompt/, mean: 1.9, each: 1.3 },
 ];
 
 export const TARGETS: Target[] = [
@@ -167,6 +180,14 @@ export const TARGETS: Target[] = [
   { name: 'q8 ONNX models', ids: /^onnx.*q8$/, peer: 'ort', mean: 1.3, each: 1, dot: false },
   { name: "An ONNX model's first answer", ids: /^onnx.*answer$/, peer: 'ort', mean: 3 },
   { name: 'Heap of MiniLM, less 32 MB', ids: /^onnx/, peer: 'file', most: 1.2, spareMb: 32 },
+  ...DECODER_TARGETS.map((target): Target => ({ ...target, peer: 'ort' })),
+  {
+    name: 'Heap of a decoder, less two caches and 64 MB',
+    ids: /^decoder/,
+    peer: 'file',
+    most: 1.2,
+    spareMb: 2 * SMOLLM2_CACHE_MB + 64,
+  },
   { name: 'Float .tflite files', ids: /^tflite[^,]*$/, peer: 'litert', mean: 1.8, each: 1.4 },
   {
     name: 'Quantised .tflite files',

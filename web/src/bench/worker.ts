@@ -21,6 +21,7 @@ const starters = {
   pffft: async () => (await import('./engines/pffft.ts')).start(),
   copy: async () => (await import('./engines/copy.ts')).start(),
   file: async () => (await import('./engines/file.ts')).start(),
+  reading: async (options: EngineOptions) => (await import('./engines/reading.ts')).start(options),
   peak: async () => (await import('./engines/peak.ts')).start(),
 };
 

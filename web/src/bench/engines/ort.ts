@@ -9,6 +9,7 @@ import {
   type Values,
   type Workload,
 } from '../workloads/workload.ts';
+import { prepareDecoder } from './decoder.ts';
 import { timed, type Engine, type EngineOptions, type Prepared } from './engine.ts';
 import { importOrt, prepareOnnx } from './onnx-session.ts';
 import { onnxModel, type Operand } from './onnx.ts';
@@ -77,6 +78,7 @@ export async function start({ threads }: EngineOptions): Promise<Engine> {
 
   async function prepare(workload: Workload): Promise<Prepared> {
     if (workload.kind === 'onnx') return prepareOnnx(ort, workload);
+    if (workload.kind === 'decoder') return prepareDecoder(ort, workload);
     const onnx = workload.kind === 'op' && workload.onnx;
     if (!onnx) throw new Error('it has no ONNX model');
     const inputs = await inputsOf(workload);

@@ -60,6 +60,7 @@ async function prepareOn(
       return (await import('./tfjs-model.ts')).prepareModel(workload, inputs, manner);
     case 'tflite':
       return (await import('./tfjs-tflite.ts')).prepareTflite(backend, workload, inputs, manner);
+    case 'decoder':
     case 'onnx':
       return (await import('./lanes-onnx.ts')).prepareOnLanes(backend, workload);
     case 'network':

@@ -77,7 +77,7 @@ export function fillForm(): void {
   byId('bench-cases').append(
     // The site has neither the quantised and ONNX models, nor the apps' libraries and their camera.
     ...Object.entries(GROUPS)
-      .filter(([group]) => !['quantised', 'onnx', 'app'].includes(group))
+      .filter(([group]) => !['quantised', 'onnx', 'decoder', 'app'].includes(group))
       .map(([group, title]) => groupOfCases(group, title)),
   );
 }

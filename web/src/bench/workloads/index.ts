@@ -1,6 +1,7 @@
 import { apps } from './apps.ts';
 import { awkward } from './awkward.ts';
 import { changingSteps, sentences } from './changing.ts';
+import { longGenerations, timedDecoders } from './decoders.ts';
 import { dense } from './dense.ts';
 import { fft1024, fft400, fft4096, fft509, fft512, fftShort } from './fft.ts';
 import { founding } from './founding.ts';
@@ -26,6 +27,8 @@ const workloads: Workload[] = [
   ...memoryBound,
   ...models,
   ...onnxFiles,
+  ...timedDecoders,
+  ...longGenerations,
   ...floatFiles,
   ...quantisedFiles,
   ...pixels,

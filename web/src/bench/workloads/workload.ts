@@ -108,6 +108,28 @@ export interface OnnxWorkload extends Common {
   isSound?: boolean;
 }
 
+export interface DecoderFile {
+  name: string;
+  /** In the folder of `--onnx`, as `encoder` is. */
+  path: string;
+  /** The name of its file of weights, which lies beside it. */
+  externalData?: string;
+  encoder?: string;
+  /** Of the weights that each token is multiplied by. */
+  weightBytes: number;
+}
+
+/** An ONNX file with a cache of keys and values, which lanes and ONNX Runtime run. */
+export interface DecoderWorkload extends Common, Pick<OnnxWorkload, 'float'> {
+  kind: 'decoder';
+  file: DecoderFile;
+  /** What a run is: a token after about `length`, a prompt of about as many, all tokens up to it, or a call of transformers.js. */
+  work: 'token' | 'prompt' | 'all tokens' | 'generate' | 'transcription';
+  length: number;
+  turns: number;
+  runsInTurn: number;
+}
+
 /** A layers model with made-up weights. The inputs are a batch of examples and one of labels. */
 export interface NetworkWorkload extends Common {
   kind: 'network';
@@ -137,6 +159,7 @@ export type Workload =
   | ModelWorkload
   | TfliteWorkload
   | OnnxWorkload
+  | DecoderWorkload
   | NetworkWorkload
   | PixelsWorkload
   | AppWorkload;
