@@ -18,6 +18,9 @@ export interface Heap {
   peakBytesInUse?: number;
 }
 
+/** Compiled work that is not replayed by this call is taken never to be. */
+export const MOST_CALLS_TO_REPLAY = 5;
+
 /** A workload that is loaded and ready to run. */
 export interface Prepared {
   /** Does the work once, and gives the milliseconds that count. */

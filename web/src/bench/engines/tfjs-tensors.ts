@@ -1,14 +1,12 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { compiled, lanesInUse } from '../../shared/backends.ts';
 import type { Manner, Values } from '../workloads/workload.ts';
-import { timed, type Jobs, type Prepared } from './engine.ts';
+import { MOST_CALLS_TO_REPLAY, timed, type Jobs, type Prepared } from './engine.ts';
 
 type Compute = () => tf.Tensor[] | Promise<tf.Tensor[]>;
 
 /** A function or a model, ready to be run. */
 export type Subject<Target> = { target: Target } & Pick<Prepared, 'whyNotReplayed' | 'dispose'>;
-
-const MOST_CALLS_TO_REPLAY = 5;
 
 /** Times each kernel through `tf.profile`, which keeps a backend from fusing them. */
 async function kernelsOf(compute: Compute): Promise<Jobs> {
@@ -65,12 +63,16 @@ export function inference(
     for (const tensor of tensors) tensor.dispose();
     return values;
   }
-  /** It is a replay that gets timed, so it is a replay that gets checked. */
+  /**
+   * It is a replay that gets timed, so it is a replay that gets checked. Work that is never replayed
+   * may carry a state from call to call, so only its first answer can be set beside another engine's.
+   */
   async function outputs(): Promise<Values[]> {
-    let values = await read();
+    const first = await read();
+    let values = first;
     for (let calls = 1; calls < MOST_CALLS_TO_REPLAY && whyNotReplayed?.(); calls++)
       values = await read();
-    return values;
+    return whyNotReplayed?.() ? first : values;
   }
   return { outputs, whyNotReplayed, run: () => timed(read), jobs: () => jobsOf(compute) };
 }
