@@ -5,7 +5,7 @@ import { onnxBytes } from '../workloads/onnx-files.ts';
 import type { Feeds, OnnxWorkload, Values } from '../workloads/workload.ts';
 import { timed, type Prepared } from './engine.ts';
 
-type Runtime = Pick<typeof Ort, 'env' | 'InferenceSession' | 'Tensor'>;
+export type Runtime = Pick<typeof Ort, 'env' | 'InferenceSession' | 'Tensor'>;
 
 export const importOrt = (): Promise<Runtime> =>
   importFromSite('vendor/onnxruntime-web/ort.wasm.min.mjs');

@@ -13,6 +13,7 @@ import { prepareDecoder } from './decoder.ts';
 import { timed, type Engine, type EngineOptions, type Prepared } from './engine.ts';
 import { importOrt, prepareOnnx } from './onnx-session.ts';
 import { onnxModel, type Operand } from './onnx.ts';
+import { prepareOwnOnnx } from './own-onnx.ts';
 
 function transposed(values: Float32Array, shape: readonly number[], axes: number[]): Float32Array {
   const strides = axes.map((axis) => sizeOf(shape.slice(axis + 1)));
@@ -79,6 +80,7 @@ export async function start({ threads }: EngineOptions): Promise<Engine> {
   async function prepare(workload: Workload): Promise<Prepared> {
     if (workload.kind === 'onnx') return prepareOnnx(ort, workload);
     if (workload.kind === 'decoder') return prepareDecoder(ort, workload);
+    if (workload.kind === 'own onnx') return prepareOwnOnnx(ort, workload);
     const onnx = workload.kind === 'op' && workload.onnx;
     if (!onnx) throw new Error('it has no ONNX model');
     const inputs = await inputsOf(workload);

@@ -62,6 +62,7 @@ async function prepareOn(
       return (await import('./tfjs-tflite.ts')).prepareTflite(backend, workload, inputs, manner);
     case 'decoder':
     case 'onnx':
+    case 'own onnx':
       return (await import('./lanes-onnx.ts')).prepareOnLanes(backend, workload);
     case 'network':
       return (await import('./tfjs-network.ts')).prepareNetwork(workload, inputs, manner);

@@ -17,6 +17,7 @@ import {
   grown,
   type Manner,
   type ModelWorkload,
+  type OwnOnnxWorkload,
   type TfliteWorkload,
   type Workload,
 } from './workload.ts';
@@ -45,7 +46,7 @@ const workloads: Workload[] = [
 
 /** A workload as it is posted to a worker: functions cannot travel, so built-in ones go by name. */
 export interface Task extends Manner {
-  workload: string | ModelWorkload | TfliteWorkload;
+  workload: string | ModelWorkload | TfliteWorkload | OwnOnnxWorkload;
   /** Multiplies the batch. */
   factor?: number;
   /** What counts is the longest that a run blocks its thread, and not how long it takes. */

@@ -130,6 +130,24 @@ export interface DecoderWorkload extends Common, Pick<OnnxWorkload, 'float'> {
   runsInTurn: number;
 }
 
+/** An input of a visitor's ONNX file. */
+export interface MadeUpFeed {
+  name: string;
+  /** As ONNX Runtime names it. */
+  type: string;
+  shape: number[];
+  /** Repeated to fill it. Without them it is noise. */
+  values?: number[];
+}
+
+/** A visitor's ONNX file. It is plain data, so that it can be posted to a worker. */
+export interface OwnOnnxWorkload extends Common {
+  kind: 'own onnx';
+  file: Blob;
+  externalData: { path: string; data: Blob }[];
+  feeds: MadeUpFeed[];
+}
+
 /** A layers model with made-up weights. The inputs are a batch of examples and one of labels. */
 export interface NetworkWorkload extends Common {
   kind: 'network';
@@ -160,6 +178,7 @@ export type Workload =
   | TfliteWorkload
   | OnnxWorkload
   | DecoderWorkload
+  | OwnOnnxWorkload
   | NetworkWorkload
   | PixelsWorkload
   | AppWorkload;
