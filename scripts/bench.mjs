@@ -22,14 +22,15 @@ import { fail, root, run } from './lib/run.mjs';
 const userPath = (path) => resolve(process.env.INIT_CWD ?? '.', path);
 
 /**
- * A .tflite file, or a model.json with the files beside it that it names, or nothing if there is no such file.
+ * A model's file and the files beside it that it names, or nothing if there is no such file.
  * @param {string} path
  */
 function modelFiles(path) {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
-  const json = /\.json$/i.test(path) ? readFileSync(path, 'utf8') : '';
+  const model = readFileSync(path);
+  const closer = /\.json$/i.test(path) ? '"' : '';
   const isWeights = (/** @type {string} */ name) =>
-    !name.endsWith('.json') && json.includes(`${name}"`);
+    !/\.(json|onnx|tflite)$/i.test(name) && model.includes(name + closer);
   const folder = dirname(path);
   const neighbours = readdirSync(folder).filter(
     (name) => isWeights(name) && statSync(join(folder, name)).isFile(),

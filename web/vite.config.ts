@@ -40,6 +40,7 @@ export default defineConfig(({ mode }) => ({
   // Most of these are imported only by workers; found late, they would make the page reload.
   optimizeDeps: {
     include: [
+      '@bufbuild/protobuf/wire',
       '@litertjs/core',
       '@tensorflow/tfjs-backend-cpu',
       '@tensorflow/tfjs-converter',

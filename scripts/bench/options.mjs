@@ -14,8 +14,8 @@ export const USAGE = `Usage: npm run bench -- [filter] [options]
   --wide             turn on Chromium's 256-bit vectors, for every engine
   --no-vnni          keep Chromium from using AVX-VNNI, for every engine
   --ms N             how long to measure each pair of engines (default: 400)
-  --profile WHAT     time each job of a case, or of the model.json or .tflite file at this path
-  --shape 1,224,...  the shape of that model's input; repeat it for each input
+  --profile WHAT     time each job of a case, or of the model.json, .tflite or .onnx file at this path
+  --shape 1,224,...  the shape of that model's input; repeat it for each input (ONNX: each axis)
   --models FOLDER    where the quantised .tflite files are; without it they are left out
   --onnx FOLDER      where the ONNX models are; without it they are left out
   --json FILE        write the results as JSON

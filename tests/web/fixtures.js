@@ -108,3 +108,25 @@ export async function holdBack(context, url) {
   await context.route(url, (route) => released.then(() => route.continue()));
   return release;
 }
+
+/** Puts a runtime in the place of ONNX Runtime whose first run never ends. `begun` resolves in that run. */
+export async function hangOnnxRuntime(context) {
+  const body = `
+    export const env = { wasm: {}, versions: {} };
+    export class Tensor {}
+    async function run() {
+      await fetch('/hanging');
+      await new Promise(() => {});
+    }
+    export const InferenceSession = { create: async () => ({ run }) };`;
+  const headers = { 'Content-Type': 'text/javascript' };
+  await context.route('**/ort.wasm.min.mjs', (route) => route.fulfill({ body, headers }));
+  let begin;
+  const begun = new Promise((resolve) => (begin = resolve));
+  await context.route('**/hanging', (route) => route.fulfill({ body: '' }).then(begin));
+  return { begun };
+}
+
+/** Threads need a long warm-up. Call it before the page opens. */
+export const pretendOneCore = (page) =>
+  page.addInitScript(() => Object.defineProperty(navigator, 'hardwareConcurrency', { value: 1 }));

@@ -112,7 +112,8 @@ test.describe('npm run bench', () => {
     );
     expect(status).toBe(0);
     expect(stdout).toMatch(/Range, reverse, less, slice +1 +copy/);
-    const { results } = JSON.parse(readFileSync(output, 'utf8'));
+    const { results, verdicts } = JSON.parse(readFileSync(output, 'utf8'));
+    expect(verdicts.map(({ name }) => name)).toContain('Range, reverse, less, slice');
     expect(results.map(({ id, peer, unit, lanes }) => [id, peer, unit, lanes.matched])).toEqual([
       ['compiled/LSTM step by minimize', 'wasm', 'ms', true],
       ['founding/range of 2^20', 'wasm', 'ms', true],

@@ -1,4 +1,5 @@
-import { drop, expect, file, problem, rowsOf, test } from './fixtures.js';
+import { drop, expect, file, pretendOneCore, problem, rowsOf, test } from './fixtures.js';
+import { faceDetector } from './media.js';
 
 const weights = file('weights.bin', Float32Array.from({ length: 12 }, (_, i) => i - 5.5).buffer);
 const manifest = (name) => [
@@ -111,6 +112,14 @@ test('times a graph model saved with a byte-order mark and CRLF, at a size fille
   expect(kinds).toEqual(['matrix product', 'Outside jobs']);
   const [[, , output, , inputs]] = await rowsOf(page.locator('#model-jobs'));
   expect([output, inputs]).toEqual(['[1,20,30,4]', expect.stringContaining('[1,1,3,4]')]);
+
+  // Results of another size must not stand under a refusal.
+  await shape.fill('0');
+  await shape.press('Enter');
+  await expect(problem(page)).toContainText('cannot be [0]');
+  await expect(page.locator('#model-state')).toBeEmpty();
+  await expect(page.locator('#model-headline')).toContainText('will appear here');
+  for (const id of ['#model-times', '#model-profile']) await expect(page.locator(id)).toBeHidden();
 });
 
 test('names what is wrong with the files, then times a layers model', async ({ page, site }) => {
@@ -122,13 +131,14 @@ test('names what is wrong with the files, then times a layers model', async ({ p
       [json(graph), file('weights.bin', Buffer.alloc(52))],
       '52 bytes of weights, but the model needs 48',
     ],
-    [[file('cat.png', 'purr')], 'No model.json and no .tflite file is among these files: cat.png'],
+    [[file('cat.png', 'purr')], 'No .onnx, .tflite or model.json file is among these: cat.png'],
     [[file('model.json', '{"cut')], 'model.json is not valid JSON'],
     [[json({ name: 'app' }, 'package.json')], 'package.json is not a TensorFlow.js model'],
     [[json({ ...graph, weightsManifest: [{}] })], 'model.json has a malformed "weightsManifest"'],
     [[json(graph)], 'Missing weight file: weights.bin'],
     [[json(graph), file('weights.bin', 'cut')], '3 bytes of weights, but the model needs 48'],
     [[json(graph), json(graph, 'other.json'), weights], 'not model.json and other.json'],
+    [[json(graph), weights, faceDetector()], 'Choose one model, not model.json and face.tflite'],
     [[json(layersModel('Mystery')), weights], 'could not be loaded: Unknown layer: Mystery'],
   ]) {
     await page.setInputFiles('#model-files', files);
@@ -174,4 +184,35 @@ test('counts a fused convolution of a dynamic graph once, and names the backend 
   await expect(page.locator('#model-note')).toContainText(/^compile left .* by executeAsync/);
   const jobs = await rowsOf(page.locator('#model-jobs'));
   expect(jobs.filter(([, name]) => /conv/i.test(name))).toHaveLength(1);
+});
+
+test('sets the first call of a stateful LSTM beside the first of the others', async ({
+  page,
+  site,
+}) => {
+  const config = {
+    name: 'lstm',
+    units: 1,
+    stateful: true,
+    use_bias: false,
+    batch_input_shape: [1, 2, 2],
+  };
+  const specs = Object.entries({ kernel: [2, 4], recurrent_kernel: [1, 4] }).map(
+    ([name, shape]) => ({ name: `lstm/${name}`, shape, dtype: 'float32' }),
+  );
+  const model = {
+    modelTopology: {
+      class_name: 'Sequential',
+      config: { layers: [{ class_name: 'LSTM', config }] },
+    },
+    weightsManifest: [{ paths: ['weights.bin'], weights: specs }],
+  };
+  await pretendOneCore(page);
+  await open(page, site);
+  await drop(page, json(model), file('weights.bin', new Float32Array(12).fill(0.7).buffer));
+  await page.locator('#model-run').click();
+  await expect(page.locator('#model-state')).toHaveText('Done.');
+  const rows = await rowsOf(page.locator('#model-times'));
+  expect(rows.map((row) => row[3].split(' ')[0])).toEqual(Array(4).fill('match'));
+  await expect(page.locator('#model-note')).toContainText('stateful RNN');
 });

@@ -1,8 +1,8 @@
 // Measures a decoder. Its runs are counted and not repeated, since each must have a new length.
 import { pause } from '../shared/pause.ts';
 import type { Contest } from './cases.ts';
-import type { Series } from './measure.ts';
 import type { OnnxAnswers } from './onnx-answers.ts';
+import type { Series } from './series.ts';
 import { SPIN_MS, type Sessions } from './sessions.ts';
 import { workloadOf } from './workloads/index.ts';
 import type { DecoderWorkload } from './workloads/workload.ts';

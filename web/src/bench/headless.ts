@@ -2,23 +2,17 @@
 import { threadsInWords } from '../shared/words.ts';
 import { cases, casesMatching } from './cases.ts';
 import { Bench } from './measure.ts';
-import { readModelFiles } from '../shared/model-files.ts';
-import { ownWorkload, suggestedShape } from './own-model.ts';
+import { chosenModel } from './own/files.ts';
+import type { OwnModel } from './own/ports.ts';
+import { fieldsOf, ownWorkload } from './own/workload.ts';
 import { profile } from './profile.ts';
 import { allThreads, reportJson, reportMarkdown, reportOf } from './report.ts';
 import { contestsFor, peersOf, type Request } from './request.ts';
 import type { Result } from './result.ts';
 import type { Sessions } from './sessions.ts';
 import { sum } from '../shared/statistics.ts';
-import {
-  jobsTable,
-  resultTable,
-  textLine,
-  toMarkdown,
-  totalsTable,
-  toText,
-  verdictTable,
-} from './tables.ts';
+import { jobsTable, resultTable, textLine, toMarkdown, totalsTable, toText } from './tables.ts';
+import { verdictsOf, verdictTable } from './verdicts.ts';
 import type { Task } from './workloads/index.ts';
 
 export interface Response {
@@ -29,6 +23,9 @@ export interface Response {
 
 type Print = (text: string) => Promise<void>;
 
+/** Seconds for one run. The longest, a thousand tokens of a decoder, takes minutes. */
+const PATIENCE = 900;
+
 const threadCounts = ({ threads }: Request): number[] => [
   ...new Set({ 1: [1], all: [allThreads()] }[threads] ?? [1, allThreads()]),
 ];
@@ -38,6 +35,7 @@ function downloadResults({ downloads, filter = '' }: Request): Result[] {
     .map(({ name, isThreaded, lanes, peer, other }): Result => ({
       id: `download/${name}, gzipped`,
       group: 'download',
+      measure: 'download',
       peer,
       threads: isThreaded ? allThreads() : 1,
       unit: 'KB',
@@ -67,12 +65,18 @@ async function runCases(bench: Bench, request: Request, print: Print): Promise<R
     await print(textLine(resultTable([result]).rows[0], widths));
   }
   const report = reportOf(results, request.wide);
-  if (report.verdicts.length) await print(`\n${toText(verdictTable(report.verdicts))}`);
+  const verdicts = verdictsOf(results, request.wide);
+  if (verdicts.length) await print(`\n${toText(verdictTable(verdicts))}`);
   await print(`\n${report.cores} cores; ${report.engines.join('; ')}`);
   const failed = results.some(
     ({ lanes }) => lanes.failure !== undefined || lanes.matched === false,
   );
-  return { failed, json: reportJson(report), markdown: reportMarkdown(report) };
+  const targets = verdicts.length ? `\n## Targets\n\n${toMarkdown(verdictTable(verdicts))}\n` : '';
+  return {
+    failed,
+    json: reportJson({ ...report, verdicts }),
+    markdown: reportMarkdown(report) + targets,
+  };
 }
 
 async function taskToProfile(sessions: Sessions, request: Request): Promise<Task> {
@@ -85,10 +89,10 @@ async function taskToProfile(sessions: Sessions, request: Request): Promise<Task
   const files = request.files.map(
     async ({ name, content }) => new File([await decode(content)], name),
   );
-  const { name, source } = await readModelFiles(await Promise.all(files));
-  const ports = await sessions.spawn().call((api) => api.portsOf(source));
-  const shapes = ports.inputs.map((input, i) => request.shapes[i] ?? suggestedShape(input));
-  return { workload: ownWorkload({ name, source, ...ports }, shapes) };
+  const chosen = await chosenModel(await Promise.all(files));
+  const model = await sessions.spawn().call<OwnModel>((api) => api.openModel(chosen));
+  const texts = fieldsOf(model).map(({ text }, i) => request.shapes[i] ?? text);
+  return { workload: ownWorkload(model, texts) };
 }
 
 async function runProfile({ sessions }: Bench, request: Request, print: Print): Promise<Response> {
@@ -132,7 +136,7 @@ async function runBenchmark(request: Request, print: Print): Promise<Response> {
     return { failed: false };
   }
   const run = request.profile === undefined ? runCases : runProfile;
-  return run(new Bench(request.ms), request, print);
+  return run(new Bench({ contestMs: request.ms, patience: PATIENCE }), request, print);
 }
 
 Object.assign(window, { runBenchmark });

@@ -1,15 +1,15 @@
 // Measures one contest. An engine's failure becomes part of the result.
-import { messageOf } from '../shared/errors.ts';
 import { pause } from '../shared/pause.ts';
 import type { Contest, Measure } from './cases.ts';
 import { DecoderRace } from './decoder-race.ts';
 import { OnnxAnswers } from './onnx-answers.ts';
-import { largestDifference, referenceFor, type Reference } from './reference.ts';
-import type { Figure, Result } from './result.ts';
-import { Sessions, type Contestant, type Side } from './sessions.ts';
-import { adjacentRatio, median, spread } from '../shared/statistics.ts';
+import { largestDifference, referenceFor, whyUnproven, type Reference } from './reference.ts';
+import type { Result } from './result.ts';
+import { resultOf, Series, timingOf, type Timing } from './series.ts';
+import { Sessions, type Side } from './sessions.ts';
+import { spread } from '../shared/statistics.ts';
 import { workloadOf, type Task } from './workloads/index.ts';
-import type { OnnxWorkload, Values } from './workloads/workload.ts';
+import type { OnnxWorkload } from './workloads/workload.ts';
 
 /** Short enough that the machine's speed hardly drifts between two turns. */
 const TURN_MS = 40;
@@ -38,42 +38,14 @@ const SOAK_RUNS = 1000;
 const CLOSING_MS = 50;
 const MB = 2 ** 20;
 
-/** One side's samples so far. After a failure it takes no more. */
-export class Series {
-  samples: number[] = [];
-  readonly figure: Figure = {};
-  contestant?: Contestant;
-  outputs?: Values[];
-
-  constructor(readonly side: Side) {}
-
-  async attempt(step: () => Promise<number | void>): Promise<void> {
-    if (this.figure.failure !== undefined) return;
-    try {
-      const sample = await step();
-      if (sample !== undefined) this.samples.push(sample);
-    } catch (error) {
-      this.figure.failure = messageOf(error);
-    }
-  }
-
-  summary(measure: Measure): Figure {
-    if (this.figure.failure !== undefined) return { failure: this.figure.failure };
-    const value = median(this.samples);
-    const flops =
-      measure === 'time' && this.side.engine !== 'copy' && workloadOf(this.side.task).flops;
-    return {
-      ...this.figure,
-      value,
-      spread: this.samples.length > 1 ? spread(this.samples) : undefined,
-      gflops: flops ? flops / value / 1e6 : undefined,
-    };
-  }
-}
-
-export interface Timing {
-  figure: Figure;
-  outputs?: Values[];
+export interface BenchOptions {
+  /** How long the turns of one contest go on. */
+  contestMs: number;
+  /** The seconds that an engine has for one run. */
+  patience: number;
+  signal?: AbortSignal;
+  /** Whether an error ends the whole run, rather than being an engine's result. */
+  isFatal?: (error: unknown) => boolean;
 }
 
 export class Bench {
@@ -82,19 +54,18 @@ export class Bench {
   private readonly decoders: DecoderRace;
   private reference?: { task: Task; found: Promise<Reference | undefined> };
 
-  /** @param contestMs is how long the turns of one contest go on. */
-  constructor(
-    private readonly contestMs: number,
-    private readonly signal?: AbortSignal,
-  ) {
-    this.sessions = new Sessions(signal);
+  constructor(readonly options: BenchOptions) {
+    this.sessions = new Sessions(options.patience, options.signal);
     this.onnxAnswers = new OnnxAnswers(this.sessions);
     this.decoders = new DecoderRace(this.sessions, this.onnxAnswers);
   }
 
-  async measure(contest: Contest): Promise<Result> {
-    const { id, group, measure } = contest.case;
-    const both = [new Series(contest.ours), new Series(contest.theirs)];
+  /** @param onKnown gets the result so far, each time that an engine has answered or failed. */
+  async measure(contest: Contest, onKnown?: (soFar: Result) => void): Promise<Result> {
+    const { group, measure } = contest.case;
+    const both = this.seriesOf([contest.ours, contest.theirs], (all) =>
+      onKnown?.(resultOf(contest, all)),
+    );
     if (measure === 'time' && group === 'decoder') await this.decoders.measure(contest, both);
     else if (measure === 'time') {
       await this.takeTurns(both);
@@ -102,32 +73,31 @@ export class Bench {
       else for (const series of both) await this.check(series);
     } else if (measure === 'heap growth') await this.soak(both);
     else await this.sampleFresh(both, measure);
-    this.signal?.throwIfAborted();
-
-    const [lanes, other] = both.map((series) => series.summary(measure));
-    const bothRan = lanes.value !== undefined && other.value !== undefined;
-    const ratio = bothRan
-      ? contest.work * adjacentRatio(both[0].samples, both[1].samples)
-      : undefined;
-    const unit = measure.startsWith('heap') ? 'MB' : 'ms';
-    return {
-      id,
-      group,
-      peer: contest.peer,
-      threads: contest.ours.threads,
-      unit,
-      lanes,
-      other,
-      ratio,
-    };
+    this.options.signal?.throwIfAborted();
+    return resultOf(contest, both);
   }
 
-  /** Times the sides in turns. Their outputs are left for the caller to judge. */
-  async race(sides: Side[]): Promise<Timing[]> {
-    const all = sides.map((side) => new Series(side));
+  /**
+   * Times the sides in turns. Their outputs are left for the caller to judge.
+   * @param onKnown gets the timings so far, each time that an engine has answered or failed.
+   */
+  async race(sides: Side[], onKnown: (soFar: Timing[]) => void): Promise<Timing[]> {
+    const all = this.seriesOf(sides, (each) => onKnown(each.map(timingOf)));
     await this.takeTurns(all);
-    this.signal?.throwIfAborted();
-    return all.map((series) => ({ figure: series.summary('time'), outputs: series.outputs }));
+    this.options.signal?.throwIfAborted();
+    return all.map(timingOf);
+  }
+
+  private seriesOf(sides: Side[], onKnown: (all: Series[]) => void): Series[] {
+    const { signal, isFatal } = this.options;
+    function tell(error?: unknown): void {
+      // After a Cancel every engine fails, which is no news.
+      signal?.throwIfAborted();
+      if (isFatal?.(error)) throw error;
+      onKnown(all);
+    }
+    const all: Series[] = sides.map((side) => new Series(side, tell));
+    return all;
   }
 
   private async takeTurns(sides: Series[]): Promise<void> {
@@ -138,8 +108,12 @@ export class Bench {
         series.figure.engine = series.contestant.description;
         const begun = performance.now();
         series.outputs = await series.contestant.outputs();
-        if (performance.now() - begun > SLOW_RUN_MS) leastRounds = 1;
-        else await series.contestant.turn(this.warmUpMs(series));
+        const firstMs = performance.now() - begun;
+        if (firstMs > SLOW_RUN_MS) leastRounds = 1;
+        if (firstMs <= SLOW_RUN_MS)
+          series.roughMs = await series.contestant.turn(this.warmUpMs(series));
+        // The time of several calls, or of a whole run, says nothing of a replay or a block.
+        else if (!series.side.task.compiled && !series.side.task.watched) series.roughMs = firstMs;
       });
     }
     const first = await this.alternate(sides, leastRounds);
@@ -165,13 +139,13 @@ export class Bench {
     const share = workloadOf(side.task).kind === 'op' ? 1 / 4 : 1;
     const isThreaded = side.threads > 1 && side.engine !== 'cpu';
     const coldFactor = isThreaded ? 5 : 2;
-    return this.contestMs * share * (contestant!.isCold ? coldFactor : 1);
+    return this.options.contestMs * share * (contestant!.isCold ? coldFactor : 1);
   }
 
   /** Gives each side new samples. */
   private async alternate(sides: Series[], leastRounds: number) {
     for (const series of sides) series.samples = [];
-    const end = performance.now() + this.contestMs;
+    const end = performance.now() + this.options.contestMs;
     const goesOn = () => sides.some(({ figure }) => !figure.failure) && performance.now() < end;
     for (let round = 0; round < leastRounds || goesOn(); round++) {
       for (const series of sides) await series.attempt(() => series.contestant!.turn(TURN_MS));
@@ -194,7 +168,9 @@ export class Bench {
     figure.reference = expected.name;
     figure.difference = largestDifference(expected.outputs, outputs, engine === 'litert');
     const tolerance = engine === 'litert' ? LITERT_TOLERANCE : workloadOf(task).tolerance;
-    figure.matched = figure.difference.relative <= tolerance;
+    const isAlike = figure.difference.relative <= tolerance;
+    figure.unproven = isAlike ? whyUnproven(outputs) : undefined;
+    if (!figure.unproven) figure.matched = isAlike;
   }
 
   private async checkOnnx([ours, { side, outputs }]: Series[]): Promise<void> {

@@ -47,6 +47,16 @@ export function largestDifference(
   };
 }
 
+/** Two engines can give such outputs alike, and yet neither has computed anything. */
+export function whyUnproven(outputs: Values[]): string | undefined {
+  const filled = outputs.filter(({ length }) => length);
+  if (!filled.length) return 'the outputs are empty';
+  const lost = filled.filter((values) => values.every(Number.isNaN)).length;
+  if (lost === filled.length) return 'the outputs are all NaN';
+  if (lost) return `${lost} of ${outputs.length} outputs ${lost > 1 ? 'are' : 'is'} all NaN`;
+  if (!filled.some((values) => values.some(Number.isFinite))) return 'no output is finite';
+}
+
 export interface Reference {
   name: string;
   outputs: Values[];

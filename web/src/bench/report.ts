@@ -1,8 +1,7 @@
 // A run's results with the machine that they were taken on, as JSON or Markdown.
 import { isEngine } from './cases.ts';
 import type { Result } from './result.ts';
-import { resultTable, toMarkdown, verdictTable } from './tables.ts';
-import { verdictsOf, type Verdict } from './verdicts.ts';
+import { resultTable, toMarkdown } from './tables.ts';
 
 export interface Report {
   date: string;
@@ -11,7 +10,6 @@ export interface Report {
   /** Each build of an engine that took part. */
   engines: string[];
   results: Result[];
-  verdicts: Verdict[];
 }
 
 /** Without isolation there are no threads. Eight is the most that the wasm backend can use. */
@@ -31,20 +29,12 @@ export function reportOf(results: Result[], isWide = false): Report {
     cores: navigator.hardwareConcurrency,
     engines: [...new Set([...ours.map((engine) => `lanes (${engine})`), ...theirs])],
     results,
-    verdicts: verdictsOf(results, isWide),
   };
 }
 
-export const reportJson = (report: Report): string => `${JSON.stringify(report, null, 2)}\n`;
+export const reportJson = (report: object): string => `${JSON.stringify(report, null, 2)}\n`;
 
-export function reportMarkdown({
-  date,
-  browser,
-  cores,
-  engines,
-  results,
-  verdicts,
-}: Report): string {
+export function reportMarkdown({ date, browser, cores, engines, results }: Report): string {
   const facts = { Date: date, Browser: browser, Cores: cores, Engines: engines.join(', ') };
   const sections = [
     '# tfjs-backend-lanes benchmark',
@@ -53,7 +43,6 @@ export function reportMarkdown({
       .join('\n'),
     "## Results\n\nA ratio is the peer's figure over that of lanes: above 1, lanes wins.",
     toMarkdown(resultTable(results)),
-    ...(verdicts.length ? ['## Targets', toMarkdown(verdictTable(verdicts))] : []),
   ];
   return `${sections.join('\n\n')}\n`;
 }

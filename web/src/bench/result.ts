@@ -1,4 +1,4 @@
-import type { Group, Peer } from './cases.ts';
+import type { Group, Measure, Peer } from './cases.ts';
 import type { Difference } from './reference.ts';
 
 /** What one side of a contest came to. Either `failure` or `value` is set. */
@@ -7,6 +7,8 @@ export interface Figure {
   failure?: string;
   /** The median, in the result's unit. */
   value?: number;
+  /** The value is from the warm-up: the turns are yet to come. */
+  isRough?: boolean;
   /** Half the interquartile range, as a fraction of the value. */
   spread?: number;
   gflops?: number;
@@ -19,11 +21,15 @@ export interface Figure {
   reference?: string;
   /** Whether its output was within the tolerance. Unset where there is no output to check. */
   matched?: boolean;
+  /** Why its output, though like the reference's, proves nothing. */
+  unproven?: string;
 }
 
 export interface Result {
   id: string;
   group: Group | 'download';
+  /** What the figures are of. Only `time` is the speed of a run. */
+  measure: Measure | 'longest block' | 'download';
   peer: Peer;
   threads: number;
   unit: 'ms' | 'MB' | 'KB';

@@ -1,11 +1,17 @@
 // The page's side of the engines: starts their workers, loads tasks into them, and ends them.
 import { transfer } from 'comlink';
 import { pause } from '../shared/pause.ts';
-import { RemoteWorker, startInWorker } from '../shared/remote.ts';
+import { startInWorker } from '../shared/remote.ts';
 import { siteRoot } from '../shared/site.ts';
-import type { EngineOptions, Heap, Jobs } from './engines/engine.ts';
+import {
+  MOST_CALLS_TO_REPLAY,
+  type EngineOptions,
+  type Heap,
+  type Jobs,
+} from './engines/engine.ts';
+import { EngineWorker } from './engine-worker.ts';
 import { workerInFrame } from './in-frame.ts';
-import type { EngineName, WorkerApi } from './worker.ts';
+import type { EngineName } from './worker.ts';
 import workerUrl from './worker.ts?worker&url';
 import { workloadOf, type Task } from './workloads/index.ts';
 import type { Values } from './workloads/workload.ts';
@@ -17,7 +23,7 @@ export interface Side extends EngineOptions {
 }
 
 interface Session {
-  worker: RemoteWorker<WorkerApi>;
+  worker: EngineWorker;
   description: string;
   startMs?: number;
 }
@@ -47,21 +53,26 @@ export const SPIN_MS: Partial<Record<EngineName, number>> = {
 };
 
 export class Sessions {
-  private readonly workers = new Set<RemoteWorker<WorkerApi>>();
+  private readonly workers = new Set<EngineWorker>();
   private readonly sessions = new Map<string, Promise<Session>>();
-  private echoing?: RemoteWorker<WorkerApi>;
+  private echoing?: EngineWorker;
 
-  constructor(private readonly signal?: AbortSignal) {
+  /** @param patience is the seconds that an engine has for one run. */
+  constructor(
+    private readonly patience: number,
+    private readonly signal?: AbortSignal,
+  ) {
     signal?.addEventListener('abort', () => this.closeAll());
   }
 
   /** A worker with no engine in it yet. */
-  spawn(isInFrame = false): RemoteWorker<WorkerApi> {
+  spawn(isInFrame = false): EngineWorker {
     this.signal?.throwIfAborted();
-    const worker = new RemoteWorker<WorkerApi>(
+    const worker = new EngineWorker(
       isInFrame
         ? workerInFrame(workerUrl)
         : new Worker(workerUrl, { type: 'module', name: siteRoot }),
+      this.patience,
     );
     this.workers.add(worker);
     return worker;
@@ -80,7 +91,7 @@ export class Sessions {
     const session = startInWorker(
       () => this.spawn(isInFrame),
       (api) => api.start(engine, { threads, binary, timesStart }),
-    ).then(({ worker, started }) => ({ worker, ...started }));
+    ).then(({ worker, started }) => ({ worker: worker as EngineWorker, ...started }));
     this.sessions.set(key, session);
     return session;
   }
@@ -117,17 +128,21 @@ export class Sessions {
       isCold: id === 0,
       turn: async (duration) => {
         const port = side.task.watched && (await this.echoPort());
-        const ms = await worker.call((api) =>
-          port ? api.watchedTurn(id, duration, port) : api.turn(id, duration),
+        const ms = await worker.run(
+          (api) => (port ? api.watchedTurn(id, duration, port) : api.turn(id, duration)),
+          { duration },
         );
         if (spinMs) await pause(spinMs);
         return ms;
       },
-      outputs: () => worker.call((api) => api.outputs(id)),
-      heapAfter: (runs) => worker.call((api) => api.heapAfter(id, runs)),
-      total: (runs) => worker.call((api) => api.total(id, runs)),
+      outputs: () =>
+        worker.run((api) => api.outputs(id), {
+          runs: side.task.compiled ? MOST_CALLS_TO_REPLAY : 1,
+        }),
+      heapAfter: (runs) => worker.run((api) => api.heapAfter(id, runs), { runs }),
+      total: (runs) => worker.run((api) => api.total(id, runs), { runs }),
       whyNotReplayed: () => worker.call((api) => api.whyNotReplayed(id)),
-      jobs: () => worker.call((api) => api.jobs(id)),
+      jobs: () => worker.run((api) => api.jobs(id)),
       // An engine that cannot clean up is replaced.
       release: () => worker.call((api) => api.release(id)).catch(() => worker.close()),
     };

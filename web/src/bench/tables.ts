@@ -3,7 +3,6 @@ import { percent, rounded } from '../shared/words.ts';
 import type { Profile } from './profile.ts';
 import type { Figure, Result } from './result.ts';
 import { sum } from '../shared/statistics.ts';
-import type { Verdict } from './verdicts.ts';
 
 export interface Table {
   header: string[];
@@ -13,8 +12,9 @@ export interface Table {
 /** A concatenation can have thousands. */
 const SHOWN_INPUTS = 4;
 
-export function amount({ value, spread }: Figure, unit: string): string {
-  if (value === undefined) return 'cannot run';
+export function amount({ value, spread, isRough }: Figure, unit: string): string {
+  if (value === undefined) return isRough ? '…' : 'cannot run';
+  if (isRough) return `about ${rounded(value, 2)} ${unit}`;
   return `${rounded(value)} ${unit}${spread === undefined ? '' : ` ±${percent(spread)}`}`;
 }
 
@@ -24,9 +24,15 @@ function outcome({ lanes, other, peer }: Result): string {
     if (figure.matched !== false) return [];
     return `${name} DIFFERS by ${figure.difference!.relative.toExponential(1)}`;
   });
-  const verdict = problems.join('; ') || (lanes.matched ? 'match' : '');
+  const verdict =
+    problems.join('; ') ||
+    (lanes.unproven ? `not compared: ${lanes.unproven}` : lanes.matched ? 'match' : '');
   return lanes.notReplayed ? `${verdict}; not replayed: ${lanes.notReplayed}` : verdict;
 }
+
+/** What follows a ratio that is not one of speeds, so that it is not taken for one. */
+export const subjectOf = ({ measure }: Result): string =>
+  measure === 'time' ? '' : ` (${measure})`;
 
 export function resultTable(results: Result[]): Table {
   const gflops = ({ gflops }: Figure) => (gflops ? rounded(gflops) : '');
@@ -50,23 +56,11 @@ export function resultTable(results: Result[]): Table {
       result.peer,
       amount(result.other, result.unit),
       gflops(result.other),
-      result.ratio === undefined ? '' : `${rounded(result.ratio)}x`,
+      result.ratio === undefined ? '' : `${rounded(result.ratio)}x${subjectOf(result)}`,
       outcome(result),
     ]),
   };
 }
-
-export const verdictTable = (verdicts: Verdict[]): Table => ({
-  header: ['Target', 'Threads', 'Against', 'Wanted', 'Measured', 'Verdict'],
-  rows: verdicts.map(({ name, threads, peer, wanted, measured, met, partial }) => [
-    name,
-    String(threads),
-    peer,
-    wanted,
-    measured,
-    `${met ? 'met' : 'MISSED'}${partial ? ` (${partial})` : ''}`,
-  ]),
-});
 
 export function totalsTable({ totals, outsideMs }: Profile): Table {
   const all = sum(totals.map(({ ms }) => ms)) + (outsideMs ?? 0);

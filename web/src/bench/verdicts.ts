@@ -1,8 +1,9 @@
-// Whether a run's results meet the targets.
+// Whether a run's results meet the targets. Only the command line tells that.
 import { geometricMean } from '../shared/statistics.ts';
 import { milliseconds, percent, rounded } from '../shared/words.ts';
 import { cases, type Peer } from './cases.ts';
 import type { Result } from './result.ts';
+import type { Table } from './tables.ts';
 import { downloadLimitKb, TARGETS, type Target } from './targets.ts';
 
 export interface Verdict {
@@ -89,3 +90,15 @@ export function verdictsOf(results: Result[], isWide = false): Verdict[] {
     ...results.filter(({ group }) => group === 'download').map(judgeDownload),
   ];
 }
+
+export const verdictTable = (verdicts: Verdict[]): Table => ({
+  header: ['Target', 'Threads', 'Against', 'Wanted', 'Measured', 'Verdict'],
+  rows: verdicts.map(({ name, threads, peer, wanted, measured, met, partial }) => [
+    name,
+    String(threads),
+    peer,
+    wanted,
+    measured,
+    `${met ? 'met' : 'MISSED'}${partial ? ` (${partial})` : ''}`,
+  ]),
+});

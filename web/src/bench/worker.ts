@@ -4,7 +4,7 @@ import type { BackendName } from '../shared/backends.ts';
 import { echo, longestBlock } from './blocking.ts';
 import type { Engine, EngineOptions, Prepared } from './engines/engine.ts';
 import { firstResult } from './first-result.ts';
-import { portsOf } from './own-model.ts';
+import { openModel } from './own/ports.ts';
 import { workloadOf, type Task } from './workloads/index.ts';
 import { inputValues } from './workloads/inputs.ts';
 
@@ -89,7 +89,7 @@ const api = {
     loaded.delete(id);
   },
 
-  portsOf,
+  openModel,
 
   firstResult: (name: EngineName, task: Task, threads: number) =>
     firstResult(name, workloadOf(task), threads),

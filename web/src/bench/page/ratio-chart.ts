@@ -3,11 +3,12 @@ import { rounded, threadsInWords } from '../../shared/words.ts';
 import { element } from '../../ui/dom.ts';
 import { isEngine } from '../cases.ts';
 import { isMismatch, type Result } from '../result.ts';
+import { subjectOf } from '../tables.ts';
 
 /** A yardstick is neither won nor lost against, and a wrong answer never wins. */
 export function outcomeClass(result: Result): string {
   if (isMismatch(result)) return 'loss';
-  if (result.ratio === undefined || !isEngine(result.peer)) return '';
+  if (result.ratio === undefined || result.lanes.unproven || !isEngine(result.peer)) return '';
   return result.ratio < 1 ? 'loss' : 'win';
 }
 
@@ -23,7 +24,7 @@ export function ratioBars(results: Result[]): HTMLElement[] {
     bar.style.width = across(Math.abs(logs[i]));
     const track = element('div', { className: 'track' }, bar);
     track.style.setProperty('--even', across(-low));
-    const against = `${peer}, ${threadsInWords(threads)}${isMismatch(result) ? ', outputs differ' : ''}`;
+    const against = `${peer}, ${threadsInWords(threads)}${subjectOf(result)}${isMismatch(result) ? ', outputs differ' : ''}`;
     return element(
       'li',
       { className: outcomeClass(result) },

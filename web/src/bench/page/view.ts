@@ -15,7 +15,7 @@ import { reportJson, reportMarkdown, reportOf } from '../report.ts';
 import { isMismatch, type Result } from '../result.ts';
 import { resultTable } from '../tables.ts';
 import { ENGINE_NAMES, fillForm, readForm } from './form.ts';
-import { runOnSubmit, type Plan } from './progress.ts';
+import { Progress, type Plan } from './progress.ts';
 import { outcomeClass, ratioBars } from './ratio-chart.ts';
 
 function cellClass(result: Result, heading: string): string {
@@ -23,20 +23,30 @@ function cellClass(result: Result, heading: string): string {
   return heading === 'Ratio' ? outcomeClass(result) : '';
 }
 
-/** Sums up the times against the first engine that has any, unless an answer is in doubt. */
+/** Sums up the speeds against the first engine that has any, unless an answer is in doubt. */
 function showHeadline(results: Result[]): void {
   const headline = byId('bench-headline');
   const doubted = results.filter(isMismatch).length;
   if (doubted)
     return showWarning(headline, 'Outputs differ', `in ${doubted} of ${results.length} results`);
-  const timed = results.filter(({ peer, unit, ratio }) => isEngine(peer) && unit === 'ms' && ratio);
-  const ratios = timed.filter(({ peer }) => peer === timed[0].peer).map(({ ratio }) => ratio!);
-  if (!ratios.length) return headline.replaceChildren();
+  const speeds = results.filter(({ peer, measure }) => isEngine(peer) && measure === 'time');
+  const rated = speeds.filter(({ ratio, lanes }) => ratio && !lanes.unproven);
+  const ratios = rated.filter(({ peer }) => peer === rated[0].peer).map(({ ratio }) => ratio!);
+  if (!ratios.length) {
+    const hasOthers = !speeds.length && results.some(({ ratio }) => ratio);
+    return headline.replaceChildren(
+      hasOthers ? 'No case compared the speed of a run with that of another engine.' : '',
+    );
+  }
   const over = ratios.length > 1 ? `, in the geometric mean of ${ratios.length} results` : '';
-  showRatio(headline, geometricMean(ratios), timed[0].peer + over);
+  const failed = speeds.filter(({ lanes }) => lanes.failure !== undefined).length;
+  const without = failed ? `. That leaves out ${failed} in which lanes failed` : '';
+  showRatio(headline, geometricMean(ratios), rated[0].peer + over + without);
 }
 
-function showResults(results: Result[]): void {
+/** @param running is the contest that has not ended. Only the table shows it. */
+function showResults(results: Result[], running?: Result): void {
+  const rows = running ? [...results, running] : results;
   showHeadline(results);
   byId('bench-chart').replaceChildren(...ratioBars(results));
   const yardsticks = Object.entries(YARDSTICKS)
@@ -45,9 +55,9 @@ function showResults(results: Result[]): void {
       element('li', {}, element('b', {}, name), ` is a yardstick: ${meaning}`),
     );
   byId('bench-yardsticks').replaceChildren(...yardsticks);
-  byId('bench-results').hidden = !results.length;
+  byId('bench-results').hidden = !rows.length;
   byId('bench-table').replaceChildren(
-    tableElement(resultTable(results), (row, heading) => cellClass(results[row], heading)),
+    tableElement(resultTable(rows), (row, heading) => cellClass(rows[row], heading)),
   );
 }
 
@@ -74,23 +84,28 @@ export function mount(activity: Activity): View {
   let results: Result[] = [];
 
   function plan(): Plan {
+    showResults((results = []));
+    byId('bench-left-out').replaceChildren();
     const selection = readForm(byId('bench-form'));
     if (!selection.cases.length) throw new Error('Choose at least one case.');
     const contests = contestsFor(selection);
     const leftOut = selection.cases.filter((ticked) => !contests.some((c) => c.case === ticked));
     byId('bench-left-out').replaceChildren(...leftOut.map((c) => element('li', {}, whyLeftOut(c))));
-    showResults((results = []));
     return {
       steps: contests.map((contest) => ({
         label: `${contest.case.id} against ${contest.peer}, ${threadsInWords(contest.ours.threads)}`,
-        run: async (bench) => showResults((results = [...results, await bench.measure(contest)])),
+        async run(bench) {
+          results.push(await bench.measure(contest, (soFar) => showResults(results, soFar)));
+          showResults(results);
+        },
       })),
-      hasCompared: () => results.some(({ ratio }) => ratio !== undefined),
+      onEnd: () => showResults(results),
+      hasCompared: () => results.some(({ ratio, lanes }) => ratio !== undefined && !lanes.unproven),
     };
   }
 
   fillForm();
-  runOnSubmit(activity, 'bench', plan);
+  new Progress(activity, 'bench').runOnSubmit(plan);
   byId('bench-json').onclick = () =>
     download('lanes-benchmark.json', 'application/json', reportJson(reportOf(results)));
   byId('bench-markdown').onclick = () =>

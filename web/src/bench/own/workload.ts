@@ -1,0 +1,52 @@
+// Turns a visitor's model, and what was filled in about its inputs, into a workload.
+import { MODEL_TOLERANCE } from '../workloads/models.ts';
+import { TFLITE_TOLERANCE } from '../workloads/tflite.ts';
+import type { ModelWorkload, OwnOnnxWorkload, TfliteWorkload } from '../workloads/workload.ts';
+import { parseShape, type Field } from './fields.ts';
+import { OnnxFeeds } from './onnx-feeds.ts';
+import type { OwnModel } from './ports.ts';
+
+/**
+ * ONNX Runtime rounds to float16 more often than lanes does. In a quantised model, a last bit can
+ * move a value to the next integer, and later layers magnify that.
+ */
+const ONNX_TOLERANCES = { float32: MODEL_TOLERANCE, float16: 2e-2, quantised: 1e-1 };
+
+export function fieldsOf(model: OwnModel): Field[] {
+  if (model.kind === 'own onnx') return new OnnxFeeds(model.inputs).fields;
+  return model.inputs.map(({ name, type, dtype, shape }) => ({
+    name,
+    note: type ?? dtype,
+    // An open batch becomes 1.
+    text: shape?.map((size, axis) => size ?? (axis ? '?' : 1)).join(', ') ?? '?',
+  }));
+}
+
+/** @param texts has what was given for each field. */
+export function ownWorkload(
+  model: OwnModel,
+  texts: string[],
+): ModelWorkload | TfliteWorkload | OwnOnnxWorkload {
+  const { name } = model;
+  if (model.kind === 'own onnx') {
+    const { kind, file, externalData, precision } = model;
+    const feeds = new OnnxFeeds(model.inputs).feedsFor(texts);
+    return {
+      kind,
+      name,
+      file,
+      externalData,
+      feeds,
+      inputs: [],
+      tolerance: ONNX_TOLERANCES[precision],
+    };
+  }
+  const inputs = model.inputs.map((input, i) => ({
+    dtype: input.dtype,
+    range: input.range,
+    shape: parseShape(texts[i], input.name, input.shape),
+  }));
+  return model.kind === 'tflite'
+    ? { kind: 'tflite', name, source: model.source, inputs, tolerance: TFLITE_TOLERANCE }
+    : { kind: 'model', name, source: model.source, inputs, tolerance: MODEL_TOLERANCE };
+}
