@@ -10,7 +10,7 @@ LANES_RECORD(MatrixLayout, batches, rowStride, columnStride);
 LANES_RECORD(ScoreOp, address, position);
 LANES_RECORD(Attention, batches, queries, keys, depth, width, scale, scoreOps, areOpsMonotonic,
              zeroesNanWeights, layouts, output);
-LANES_RECORD(Rotation, vectors, pairs, rest, layouts, isInterleaved);
+LANES_RECORD(Rotation, vectors, pairs, rest, positionStride, layouts, isInterleaved);
 LANES_RECORD(LayerNorm, rows, length, isCentred, epsilon, scale, shift);
 
 EMSCRIPTEN_BINDINGS(transformer) {

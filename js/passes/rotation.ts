@@ -13,8 +13,6 @@ import {
 } from './pattern';
 import { axesOfBroadcast, beforeCopy, denseLayout, merged, traced, type Matrices } from './strides';
 
-const REST = 3;
-
 /** The operands of the elementwise op `name` that makes `x`, and else none. */
 function operandsOf(x: Value, name: string): readonly Value[] {
   const node = producerOf(x);
@@ -78,7 +76,7 @@ class Pairing {
     const layouts = operands.map(({ layout }) => layout);
     return {
       op: 'rotatePairs',
-      attributes: [{ vectors, pairs, rest: 0, layouts, isInterleaved }],
+      attributes: [{ vectors, pairs, rest: 0, positionStride: 0, layouts, isInterleaved }],
       inputs: operands.map(({ x }) => x),
     };
   }
@@ -178,7 +176,10 @@ export const rotatedInPlace = pattern({
   producers: ['stridedCopy'],
   consumers: ['rotatePairs'],
   rewrite(_copy, { attributes: [shape], inputs }, index) {
-    const [rows, columns] = index === REST ? [1, shape.rest] : [2, shape.pairs];
+    const isRest = shape.rest > 0 && index === inputs.length - 1;
+    // The layouts do not tell which rows of the tables the positions pick.
+    if (index > 0 && !isRest && shape.positionStride !== 0) return null;
+    const [rows, columns] = isRest ? [1, shape.rest] : [2, shape.pairs];
     const source = beforeCopy({ x: inputs[index], layout: shape.layouts[index] }, rows, columns);
     return (
       source && {

@@ -40,15 +40,18 @@ void rotatePairs(std::span<const float* const> inputs, const Rotation& shape, fl
   const int length = 2 * shape.pairs + shape.rest;
   parallelFor(shape.vectors, 100 + length, [&](int begin, int end) {
     for (int vector = begin; vector < end; ++vector) {
-      const auto pairsOf = [&](int input) -> Pairs {
+      const auto pairsOf = [&](size_t input, int skipped = 0) -> Pairs {
         const MatrixLayout& layout = shape.layouts.items()[input];
-        return {inputs[input] + offsetOf(layout, vector, 0, 0), layout.rowStride,
+        return {inputs[input] + offsetOf(layout, vector, 0, 0) + skipped, layout.rowStride,
                 layout.columnStride};
       };
+      const int position =
+          shape.positionStride == 0 ? 0 : *reinterpret_cast<const int32_t*>(pairsOf(3).first);
+      const int skipped = position * shape.positionStride;
       float* const to = out + vector * length;
-      rotateVector(pairsOf(0), pairsOf(1), pairsOf(2), shape.pairs, shape.isInterleaved, to);
+      rotateVector(pairsOf(0), pairsOf(1, skipped), pairsOf(2, skipped), shape.pairs, shape.isInterleaved, to);
       if (shape.rest == 0) continue;
-      const Pairs rest = pairsOf(3);
+      const Pairs rest = pairsOf(inputs.size() - 1);
       for (int i = 0; i < shape.rest; ++i) to[2 * shape.pairs + i] = rest.first[i * rest.step];
     }
   });

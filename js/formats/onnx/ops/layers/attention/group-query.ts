@@ -2,23 +2,14 @@
 import { refuse } from '../../../../../graph/errors';
 import type { Value } from '../../../../../graph/types';
 import { expectRank, expectShape } from '../../../../../graph/value';
-import { slice } from '../../../../../ops/common/rearrange';
 import { select } from '../../../../../ops/elementwise/compound';
 import { split } from '../../../../../ops/movement/join';
 import { attribute, flag, type Call, type Definition } from '../../call';
 import { layerNorm } from '../norms';
-import { afterPaddedPast, pastLength, sequenceLengths, type Joined } from '../past';
-import { floatOf } from '../../operands';
-import {
-  attend,
-  joinHeads,
-  lengthMask,
-  positionsFrom,
-  splitHeads,
-  windowMask,
-  type Heads,
-} from './heads';
-import { anglesAt, rotated } from './rotary';
+import { afterPaddedPast, pastLength, sequenceLengths } from '../past';
+import { floatOf, partOf } from '../../operands';
+import { attend, joinHeads, splitHeads, windowMask, type Heads } from './heads';
+import { anglesAt, anglesFrom, rotated, type Angles } from './rotary';
 
 /** The new queries, keys and values, which may all be in input 0. */
 function newHeads(call: Call): Value[] {
@@ -38,20 +29,38 @@ function newHeads(call: Call): Value[] {
   return parts.map((x, index) => splitHeads(call, x, counts[index]));
 }
 
-/**
- * Queries (0) or keys (1) after their norm and their rotation.
- * @param firsts The position of each sequence's first, as [batch, 1].
- */
-function prepared(call: Call, x: Value, index: number, firsts: Value): Value {
+/** Of the new positions, which follow each sequence's `starts`. Null if nothing is rotated. */
+function newAngles(call: Call, starts: readonly number[], count: number): Angles | null {
+  if (!flag(call, 'do_rotary')) return null;
+  const given = call.optional(9);
+  if (!given && new Set(starts).size === 1) return anglesFrom(call, 7, starts[0], count);
+  return anglesAt(call, 7, given ?? positionsOf(call, starts, count));
+}
+
+/** `count` positions from each sequence's start, but none beyond its last. */
+function positionsOf(
+  { graph }: Call,
+  starts: readonly number[],
+  count: number,
+  lasts?: readonly number[],
+): Value {
+  const numbers = starts.flatMap((start, row) =>
+    Array.from({ length: count }, (_, i) => Math.min(start + i, lasts?.[row] ?? Infinity)),
+  );
+  return graph.fromElements([starts.length, count], 'int32', numbers);
+}
+
+/** Queries (0) or keys (1) after their norm and their rotation. */
+function prepared(call: Call, x: Value, index: number, angles: Angles | null): Value {
   const scale = call.optional(14 + index);
   const common = attribute(call, 'qk_norm_epsilon', 'float', 1e-6);
   const epsilon = attribute(call, `${'qk'[index]}_norm_epsilon`, 'float', common);
   const normed = scale
     ? layerNorm(call, x, { axis: 3, epsilon, isCentred: false, scale, shift: null })
     : x;
-  if (!flag(call, 'do_rotary')) return normed;
-  const positions = call.optional(9) ?? positionsFrom(call, firsts, x.shape[2]);
-  return rotated(call, normed, 1, anglesAt(call, 7, positions), flag(call, 'rotary_interleaved'));
+  return angles && x.size > 0
+    ? rotated(call, normed, 1, angles, flag(call, 'rotary_interleaved'))
+    : normed;
 }
 
 function run(call: Call): Value[] {
@@ -67,38 +76,42 @@ function run(call: Call): Value[] {
     refuse(`a total length of ${total} does not suit ${room} past positions and ${added} new ones`);
   const counts = sequenceLengths(call, batch, total);
   const starts = counts.map((each) => Math.max(each - positions, 0));
-  const [lengths, lasts, firsts] = [counts, counts.map((each) => each - 1), starts].map((numbers) =>
-    graph.fromElements([batch, 1], 'int32', numbers),
-  );
-  const [keys, values] = [prepared(call, newKeys, 1, firsts), newValues].map((x, index) =>
+  const angles = newAngles(call, starts, positions);
+  const [keys, values] = [prepared(call, newKeys, 1, angles), newValues].map((x, index) =>
     afterPaddedPast(call, 3 + index, x, starts, Math.max(total, room)),
   );
-  const used = ({ all }: Joined): Value => slice(graph, all, [0, 0, 0, 0], [-1, -1, total, -1]);
-  const heads: Heads = [prepared(call, newQueries, 0, firsts), used(keys), used(values)];
+  const isCausal = flag(call, 'causal', true);
   const window = attribute(call, 'local_window_size', 'int', -1);
+  const before = isCausal && window > 0 ? window - 1 : Infinity;
+  const givesScores = Boolean(call.operator.outputs[3]?.name);
+  // A token of full sequences needs no mask: it reads only the keys that it sees.
+  const isToken = positions === 1 && !givesScores && counts.every((each) => each === total);
+  const first = isToken ? Math.max(total - 1 - before, 0) : 0;
+  const used = (x: Value, axis: number): Value => partOf(graph, x, axis, first, total - first);
+  const heads: Heads = [
+    prepared(call, newQueries, 0, angles),
+    used(keys.all, 2),
+    used(values.all, 2),
+  ];
+  const lasts = counts.map((each) => each - 1);
   // The queries that are padding stand where the last real one does, so that none sees nothing.
-  const places = call.apply('Minimum', positionsFrom(call, firsts, positions), lasts);
-  const before = window > 0 ? window - 1 : Infinity;
-  const causal = flag(call, 'causal', true) ? windowMask(call, places, total, before, 0) : null;
-  const mask = causal ?? lengthMask(call, lengths, total);
+  const places = (): Value =>
+    isCausal ? positionsOf(call, starts, positions, lasts) : positionsOf(call, lasts, 1);
+  const mask = isToken ? null : windowMask(call, places(), total, before, 0);
   const bias = call.optional(10);
+  if (bias) expectRank(bias, 'attention_bias', 4);
   const sinks =
     call.optional(11) ??
     (attribute(call, 'smooth_softmax', 'int', 0) === 1 ? floatOf(call, 0) : null);
   if (call.optional(11) && sinks) expectShape(sinks, 'head_sink', [count]);
   const { output, masked, weights } = attend(call, heads, {
-    biases: [bias && slice(graph, bias, [0, 0, 0, 0], [-1, -1, -1, total])],
+    biases: [bias && used(bias, 3)],
     mask,
     sinks,
   });
-  return [
-    joinHeads(call, output),
-    keys.present,
-    values.present,
-    attribute(call, 'qk_output', 'int', 0) === 2
-      ? weights
-      : select(graph, mask, masked, floatOf(call, 0)),
-  ];
+  const isWeights = attribute(call, 'qk_output', 'int', 0) === 2;
+  const scores = givesScores && mask ? select(graph, mask, masked, floatOf(call, 0)) : masked;
+  return [joinHeads(call, output), keys.present, values.present, isWeights ? weights : scores];
 }
 
 export const groupQueryAttention: Definition = {

@@ -3,7 +3,7 @@
  * js/passes/attention.ts makes one kernel of.
  */
 import { refuse } from '../../../../../graph/errors';
-import type { Shape, Value } from '../../../../../graph/types';
+import type { Value } from '../../../../../graph/types';
 import { expectDType, expectRank, expectShape, reshaped } from '../../../../../graph/value';
 import { broadcastTo, slice, transpose } from '../../../../../ops/common/rearrange';
 import { select } from '../../../../../ops/elementwise/compound';
@@ -104,18 +104,10 @@ export function attend(call: Call, heads: Heads, { biases, mask, sinks }: Scorin
   if (count % groups !== 0) refuse(`${count} heads of queries cannot share ${groups} of keys`);
   const members = count / groups;
 
-  // At a single position, the heads of a group are the rows of one matrix. Otherwise each head has a
-  // copy of its group's matrix, which the fused kernel does not make.
-  const rows: Shape = positions === 1 ? [batch, groups, members] : [batch, count, positions];
-  const shared = (x: Value): Value => {
-    if (positions === 1) return x;
-    const matrix = x.shape.slice(2);
-    const lone = reshaped(x, [batch, groups, 1, ...matrix]);
-    const copies = broadcastTo(graph, lone, [batch, groups, members, ...matrix]);
-    return reshaped(copies, [batch, count, ...matrix]);
-  };
+  const grouped = (x: Value, each: number): Value =>
+    reshaped(x, [batch, groups, each, ...x.shape.slice(2)]);
   const shape = [batch, count, positions, total];
-  const products = matMul(graph, reshaped(queries, [...rows, depth]), shared(keys), false, true);
+  const products = matMul(graph, grouped(queries, members), grouped(keys, 1), false, true);
   const scale = attribute(call, 'scale', 'float', 0) || 1 / Math.sqrt(depth);
   const scaled = call.apply('Multiply', reshaped(products, shape), scale);
   const cap = attribute(call, 'softcap', 'float', 0);
@@ -127,7 +119,7 @@ export function attend(call: Call, heads: Heads, { biases, mask, sinks }: Scorin
   if (mask) masked = select(graph, withRank4(mask), masked, floatOf(call, -Infinity));
   expectShape(masked, 'the scores broadcast with their masks', shape);
   const weights = sinks ? withSinks(call, masked, sinks) : softmax(graph, masked, 3);
-  const sums = matMul(graph, reshaped(weights, [...rows, total]), shared(values), false, false);
+  const sums = matMul(graph, grouped(weights, members), grouped(values, 1), false, false);
   return {
     output: reshaped(sums, [batch, count, positions, width]),
     scaled,

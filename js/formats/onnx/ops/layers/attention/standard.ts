@@ -67,9 +67,12 @@ function run(call: Call): Value[] {
   const [before, after] = [reach(call, 'left'), flag(call, 'is_causal') ? 0 : reach(call, 'right')];
   const given = givenMask(call, total);
   const bias = given?.dtype === 'float32' ? given : null;
+  const [batch, count, positions] = queries.shape;
+  const seesAll =
+    typeof first === 'number' && first + positions - 1 <= before && first + after >= total - 1;
   const mask = allOf(call, [
     bias ? null : given,
-    windowMask(call, positionsFrom(call, first, queries.shape[2]), total, before, after),
+    seesAll ? null : windowMask(call, positionsFrom(call, first, positions), total, before, after),
     lengths && lengthMask(call, lengths, total),
   ]);
   const { output, scaled, capped, masked, weights } = attend(call, heads, { biases: [bias], mask });
@@ -88,9 +91,8 @@ function run(call: Call): Value[] {
   const stages = [scaled, capped, masked, guarded(weights, [0, 1, 2, 3])];
   // The fused kernel joins the heads, so that comes before the guard.
   const result = guarded(output, isJoined ? [0, 2, 1, 3] : [0, 1, 2, 3]);
-  const [batch, count, positions, width] = output.shape;
   return [
-    isJoined ? reshaped(result, [batch, positions, count * width]) : result,
+    isJoined ? reshaped(result, [batch, positions, count * output.shape[3]]) : result,
     keys.present,
     values.present,
     stages[mode] ?? refuse(`${mode} is not a qk_matmul_output_mode`),
