@@ -1,7 +1,7 @@
 // From importing a runtime to the first result of a float .tflite file or an ONNX file, with no TensorFlow.js.
-import { siteUrl } from '../shared/site.ts';
+import { importOrt, siteUrl } from '../shared/site.ts';
 import { timed } from './engines/engine.ts';
-import { firstAnswer, importOrt } from './engines/onnx-session.ts';
+import { firstAnswer } from './engines/onnx-session.ts';
 import { noise } from './workloads/inputs.ts';
 import { sizeOf, type Workload } from './workloads/workload.ts';
 

@@ -1,14 +1,9 @@
 // An ONNX file on ONNX Runtime's API, whether that or onnxruntime-lanes stands behind it.
 import type * as Ort from 'onnxruntime-web';
-import { importFromSite } from '../../shared/site.ts';
+import type { Runtime } from '../../shared/chosen-runtime.ts';
 import { onnxBytes } from '../workloads/onnx-files.ts';
 import type { Feeds, OnnxWorkload, Values } from '../workloads/workload.ts';
 import { timed, type Prepared } from './engine.ts';
-
-export type Runtime = Pick<typeof Ort, 'env' | 'InferenceSession' | 'Tensor'>;
-
-export const importOrt = (): Promise<Runtime> =>
-  importFromSite('vendor/onnxruntime-web/ort.wasm.min.mjs');
 
 /** It asks for every output, as libraries do, and takes the data of those that they read. */
 async function answer(

@@ -1,5 +1,6 @@
 // ONNX Runtime Web, on models in the layout that it prefers (NCHW).
 import type * as Ort from 'onnxruntime-web';
+import { importOrt } from '../../shared/site.ts';
 import { threadsInWords } from '../../shared/words.ts';
 import { inputValues } from '../workloads/inputs.ts';
 import {
@@ -11,7 +12,7 @@ import {
 } from '../workloads/workload.ts';
 import { prepareDecoder } from './decoder.ts';
 import { timed, type Engine, type EngineOptions, type Prepared } from './engine.ts';
-import { importOrt, prepareOnnx } from './onnx-session.ts';
+import { prepareOnnx } from './onnx-session.ts';
 import { onnxModel, type Operand } from './onnx.ts';
 import { prepareOwnOnnx } from './own-onnx.ts';
 

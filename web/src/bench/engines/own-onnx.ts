@@ -3,7 +3,7 @@ import type * as Ort from 'onnxruntime-web';
 import { noise } from '../workloads/inputs.ts';
 import { sizeOf, type MadeUpFeed, type OwnOnnxWorkload } from '../workloads/workload.ts';
 import { timed, type Prepared } from './engine.ts';
-import type { Runtime } from './onnx-session.ts';
+import type { Runtime } from '../../shared/chosen-runtime.ts';
 
 /** float16 is given as its bits, which a browser without Float16Array needs. */
 const ARRAYS = {

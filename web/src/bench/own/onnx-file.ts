@@ -2,7 +2,8 @@
 import * as lanes from 'onnxruntime-lanes';
 import * as schema from '../../../../js/formats/onnx/schema/messages.ts';
 import { fileName } from '../../shared/model-files.ts';
-import { importOrt, type Runtime } from '../engines/onnx-session.ts';
+import type { Runtime } from '../../shared/chosen-runtime.ts';
+import { importOrt } from '../../shared/site.ts';
 import { sessionOf } from '../engines/own-onnx.ts';
 import type { OwnOnnxWorkload } from '../workloads/workload.ts';
 import { listed, namesOf } from './files.ts';
