@@ -62,12 +62,17 @@ test.describe(() => {
   test.use({ provoked: /Failed to load resource/ });
 
   test('says which download failed, and tries again', async ({ page, site, context }) => {
-    const answers = [{ status: 503, body: 'Later' }, { body: '<html>' }];
+    const mishaps = [
+      (route) => route.abort('internetdisconnected'),
+      (route) => route.fulfill({ status: 503, body: 'Later' }),
+      (route) => route.fulfill({ body: '<html>' }),
+    ];
     await context.route('**/movenet-lightning.bin', (route) =>
-      answers.length ? route.fulfill(answers.shift()) : route.continue(),
+      mishaps.length ? mishaps.shift()(route) : route.continue(),
     );
     await page.goto(site);
     for (const cause of [
+      ' could not be downloaded: the server could not be reached',
       ' could not be downloaded: the server answered 503',
       ': 6 bytes of weights',
     ]) {

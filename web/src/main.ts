@@ -4,9 +4,9 @@ import { mount as model } from './bench/page/model-view.ts';
 import { mount as benchmark } from './bench/page/view.ts';
 import { mount as smoothness } from './demo/smoothness/view.ts';
 import { mount as sound } from './demo/sound/view.ts';
-import { showStatus } from './demo/status.ts';
 import { mount as training } from './demo/training/view.ts';
 import { mount as vision } from './demo/vision/view.ts';
+import { workerFor } from './demo/workers.ts';
 import { Activity, type View } from './ui/activity.ts';
 
 const VIEWS: Record<string, (activity: Activity) => View> = {
@@ -42,4 +42,5 @@ function showView(): void {
 for (const type of ['dragover', 'drop']) addEventListener(type, (event) => event.preventDefault());
 addEventListener('hashchange', showView);
 showView();
-void showStatus();
+// For the status line, which tells of a failure too.
+workerFor('lanes').catch(() => {});

@@ -1,8 +1,8 @@
 // The status line: what getDiagnostics() says, and how to get more.
+import type { BackendStatus } from '../shared/backends.ts';
 import { messageOf } from '../shared/errors.ts';
 import { threadsInWords } from '../shared/words.ts';
 import { byId } from '../ui/dom.ts';
-import { workerFor } from './workers.ts';
 
 const VECTORS: Record<string, string> = {
   scalar: 'no SIMD',
@@ -10,10 +10,10 @@ const VECTORS: Record<string, string> = {
   relaxed: 'relaxed SIMD',
 };
 
-export async function showStatus(): Promise<void> {
+export async function showStatus(starting: Promise<{ started: BackendStatus }>): Promise<void> {
   const line = byId('status');
   try {
-    const { binary, threads, reasons } = (await workerFor('lanes')).started;
+    const { binary, threads, reasons } = (await starting).started;
     const features = `${VECTORS[binary.split('-')[0]]} and ${threadsInWords(threads)}`;
     const advice = reasons.length
       ? `It could be faster. ${reasons.join(' ')}`

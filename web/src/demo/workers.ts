@@ -3,6 +3,7 @@ import type { Remote } from 'comlink';
 import type { BackendName, BackendStatus } from '../shared/backends.ts';
 import { RemoteWorker, startInWorker } from '../shared/remote.ts';
 import { siteRoot } from '../shared/site.ts';
+import { showStatus } from './status.ts';
 import type { DemoApi } from './worker.ts';
 
 interface Running {
@@ -29,6 +30,7 @@ export async function workerFor(backend: BackendName, options: Options = {}): Pr
     const starting = startInWorker(spawn, (api) => api.start(backend));
     running.set(key, starting);
     starting.catch(() => running.delete(key));
+    if (key === 'lanes') void showStatus(starting);
   }
   const known = running.get(key)!;
   if (!(await known).worker.closed) return known;

@@ -2,6 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import type * as Wasm from '@tensorflow/tfjs-backend-wasm';
 import type * as Lanes from 'tfjs-backend-lanes';
+import { DownloadError } from './errors.ts';
 import { importFromSite, siteUrl } from './site.ts';
 
 /** `released` is lanes as it was last released. */
@@ -55,7 +56,8 @@ async function startWasm(options: BackendOptions): Promise<BackendStatus> {
   wasm.setWasmPaths(siteUrl('vendor/tfjs-backend-wasm/'));
   wasm.setThreadsCount(threads);
   if (threads === 1 || !crossOriginIsolated) tf.env().set('WASM_HAS_MULTITHREAD_SUPPORT', false);
-  if (!(await tf.setBackend('wasm'))) throw new Error('wasm did not start.');
+  // It tells only the console why not. Having a binary for every browser, it fails for want of the file.
+  if (!(await tf.setBackend('wasm'))) throw new DownloadError('wasm could not load its binary.');
   const binary = tf.env().getBool('WASM_HAS_SIMD_SUPPORT') ? 'simd' : 'scalar';
   return { binary, threads: wasm.getThreadsCount(), reasons: [] };
 }

@@ -4,14 +4,34 @@ import { DownloadError, messageOf } from './errors.ts';
 import { readModel } from './model-files.ts';
 import { siteUrl } from './site.ts';
 
-export async function download(path: string): Promise<File> {
-  try {
-    const response = await fetch(siteUrl(path));
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    return new File([await response.blob()], path);
-  } catch (error) {
-    throw new DownloadError(`${path} could not be downloaded: ${messageOf(error)}.`);
-  }
+interface Options {
+  /** The address of the folder that `path` is in, if that is not the site's. */
+  folder?: string;
+  signal?: AbortSignal;
+  /** Is told the size of each piece that arrives. */
+  onBytes?: (count: number) => void;
+}
+
+function counted(response: Response, onBytes: (count: number) => void): Response {
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
+    transform: (piece, output) => (onBytes(piece.length), output.enqueue(piece)),
+  });
+  return new Response(response.body?.pipeThrough(counter));
+}
+
+export async function download(
+  path: string,
+  { folder = '', signal, onBytes }: Options = {},
+): Promise<File> {
+  const fail = (cause: string): never => {
+    throw new DownloadError(`${path} could not be downloaded: ${cause}.`);
+  };
+  const response = await fetch(siteUrl(folder + path), { signal }).catch(() =>
+    fail('the server could not be reached'),
+  );
+  if (!response.ok) fail(`the server answered ${response.status}`);
+  const body = (onBytes ? counted(response, onBytes) : response).blob();
+  return new File([await body.catch(() => fail('the connection was lost'))], path);
 }
 
 /** TensorFlow.js's own loader would take an error page, or half a file, for weights. */

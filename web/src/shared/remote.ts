@@ -1,8 +1,12 @@
 import { wrap, type Endpoint, type Remote } from 'comlink';
+import { DownloadError, isMissingCode, MISSING_CODE } from './errors.ts';
 
 export type WorkerLike = Endpoint & Pick<Worker, 'onerror' | 'terminate'>;
 
-/** A worker's exposed API. Calls reject, rather than hang, once it has died or been closed. */
+/**
+ * A worker's exposed API. Calls reject, rather than hang, once it has died or been closed.
+ * It closes itself when some of its code did not arrive.
+ */
 export class RemoteWorker<Api> {
   private readonly api: Remote<Api>;
   private readonly waiting = new Set<(reason: Error) => void>();
@@ -12,7 +16,8 @@ export class RemoteWorker<Api> {
     this.api = wrap<Api>(worker);
     worker.onerror = (event) => {
       event.preventDefault();
-      this.close(new Error(event.message ?? 'A worker could not be loaded.'));
+      // The event for a script that did not arrive has no message.
+      this.close(event.message ? new Error(event.message) : new DownloadError(MISSING_CODE));
     };
   }
 
@@ -21,7 +26,7 @@ export class RemoteWorker<Api> {
       if (this.ended) return reject(this.ended);
       this.waiting.add(reject);
       request(this.api)
-        .then(resolve, reject)
+        .then(resolve, (error: Error) => (isMissingCode(error) ? this.close(error) : reject(error)))
         .finally(() => this.waiting.delete(reject));
     });
   }

@@ -1,9 +1,10 @@
 import type { BackendName } from '../../shared/backends.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { isDownloadError, messageOf } from '../../shared/errors.ts';
 import { percent } from '../../shared/words.ts';
 import type { Activity, View } from '../../ui/activity.ts';
 import { axis, Chart, colour } from '../../ui/charts.ts';
 import { byId, element } from '../../ui/dom.ts';
+import { handOnFocus } from '../../ui/focus.ts';
 import { Race } from '../race.ts';
 import { runOn } from '../workers.ts';
 import { SHAPE_NAMES, SIDE, type Batch } from './shapes.ts';
@@ -60,6 +61,7 @@ const STATES = {
   training: 'Training…',
   stopped: 'Stopped. Resume goes on from this step.',
   finished: 'Finished.',
+  interrupted: 'Interrupted.',
   failed: 'It could not be trained.',
 };
 
@@ -74,6 +76,7 @@ interface Run {
 export function mount(activity: Activity): View {
   const chart = lossChart();
   const race = new Race(byId('training-backends'), startAnew);
+  const startButton = byId('training-start');
   const stopButton = byId<HTMLButtonElement>('training-stop');
   let run: Run | undefined;
 
@@ -81,7 +84,9 @@ export function mount(activity: Activity): View {
     run!.state = state;
     byId('training-state').textContent = STATES[state];
     stopButton.textContent = state === 'stopped' ? 'Resume' : 'Stop';
-    stopButton.disabled = state === 'finished' || state === 'failed';
+    const isOver = state !== 'training' && state !== 'stopped';
+    if (isOver) handOnFocus(stopButton, startButton);
+    stopButton.disabled = isOver;
   }
 
   async function train(signal: AbortSignal): Promise<void> {
@@ -98,7 +103,8 @@ export function mount(activity: Activity): View {
       become('finished');
     } catch (error) {
       signal.throwIfAborted();
-      become('failed');
+      become(isDownloadError(error) ? 'interrupted' : 'failed');
+      if (isDownloadError(error)) throw error;
       const message = `The ${backend} backend cannot train this network: ${messageOf(error)}`;
       throw new Error(message, { cause: error });
     }
@@ -110,7 +116,7 @@ export function mount(activity: Activity): View {
     activity.start(train);
   }
 
-  byId('training-start').onclick = startAnew;
+  startButton.onclick = startAnew;
   stopButton.onclick = () => {
     if (run!.state === 'stopped') return activity.start(train);
     activity.stop();
@@ -119,7 +125,7 @@ export function mount(activity: Activity): View {
   return {
     enter() {
       if (!run) startAnew();
-      else if (run.state === 'training') activity.start(train);
+      else if (run.state === 'training' || run.state === 'interrupted') activity.start(train);
     },
   };
 }
