@@ -1,5 +1,5 @@
 import { isDownloadError, messageOf } from '../shared/errors.ts';
-import { element } from './dom.ts';
+import { Problem } from './problem.ts';
 
 /** Ends itself when its signal aborts, and may throw to do so. */
 type Task = (signal: AbortSignal) => Promise<void>;
@@ -14,19 +14,23 @@ export class Activity {
   private controller?: AbortController;
   private readonly others: Activity[] = [];
 
-  constructor(readonly section: HTMLElement) {}
+  constructor(
+    readonly section: HTMLElement,
+    private readonly problem = new Problem(section),
+    private readonly isBeside = false,
+  ) {}
 
   /** Stops the task before it. */
   start(task: Task): void {
     this.stop();
-    this.report();
+    // What is beside the view's main work does not cure that work's failure.
+    if (!this.isBeside || this.problem.owner === this) this.problem.clear();
     const controller = (this.controller = new AbortController());
     task(controller.signal).catch((error) => {
       if (controller.signal.aborted) return;
       controller.abort();
-      if (!isDownloadError(error)) return this.report(messageOf(error));
-      const retry = element('button', { onclick: () => this.start(task) }, 'Try again');
-      this.report(`${messageOf(error)} Check the connection. `, retry);
+      if (!isDownloadError(error)) return this.problem.show(this, messageOf(error));
+      this.problem.show(this, `${messageOf(error)} Check the connection.`, () => this.start(task));
     });
   }
 
@@ -36,7 +40,7 @@ export class Activity {
 
   /** A second line of work in the same view, which neither stops this one nor is stopped by it. */
   beside(): Activity {
-    const other = new Activity(this.section);
+    const other = new Activity(this.section, this.problem, true);
     this.others.push(other);
     return other;
   }
@@ -51,10 +55,6 @@ export class Activity {
     button.onclick = () => (button.ariaPressed === 'true' ? this.stop() : this.start(task));
   }
 
-  private report(...message: (string | Node)[]): void {
-    this.section.querySelector('.problem')!.replaceChildren(...message);
-  }
-
   /** Hands over the files that are chosen in `input`, or dropped anywhere on the view. */
   onFiles(input: HTMLInputElement, receive: (files: File[]) => void): void {
     const { section } = this;
@@ -67,7 +67,7 @@ export class Activity {
     section.ondrop = ({ dataTransfer }) => {
       section.classList.remove('dropping');
       if (dataTransfer?.files.length) receive([...dataTransfer.files]);
-      else this.report('That was not a file. Save it first, then drop the file here.');
+      else this.problem.show(this, 'That was not a file. Save it first, then drop the file here.');
     };
   }
 }

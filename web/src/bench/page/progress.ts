@@ -1,7 +1,7 @@
-// What a view is working on: a line of text, a progress bar and Cancel.
+// Runs a form's steps on a bench, with progress and Cancel.
 import { isDownloadError } from '../../shared/errors.ts';
-import type { Activity } from '../../ui/activity.ts';
 import { byId } from '../../ui/dom.ts';
+import { RunState } from '../../ui/run-state.ts';
 import { Bench } from '../measure.ts';
 
 /** A little longer than the command line's, since a visitor's machine is seldom quiet. */
@@ -23,47 +23,7 @@ export interface Plan {
   onEnd?(): void;
 }
 
-/** Only one of the buttons is enabled at a time, and the keyboard's focus moves with it. */
-function enableOnly(enabled: HTMLButtonElement, disabled: HTMLButtonElement): void {
-  enabled.disabled = false;
-  if (document.activeElement === disabled) enabled.focus({ preventScroll: true });
-  disabled.disabled = true;
-}
-
-export class Progress {
-  private readonly run: HTMLButtonElement;
-  private readonly cancel: HTMLButtonElement;
-  private readonly bar: HTMLProgressElement;
-  private readonly state: HTMLElement;
-
-  /** @param prefix starts the ids of the view's form and of its controls. */
-  constructor(
-    private readonly activity: Activity,
-    private readonly prefix: string,
-  ) {
-    this.run = byId(`${prefix}-run`);
-    this.cancel = byId(`${prefix}-cancel`);
-    this.bar = byId(`${prefix}-progress`);
-    this.state = byId(`${prefix}-state`);
-    this.cancel.onclick = () => activity.stop();
-  }
-
-  /** Shows work of unknown length, until the signal aborts. @param ending gives the last words. */
-  show(label: string, signal: AbortSignal, ending: () => string): void {
-    const { run, cancel, bar, state } = this;
-    state.textContent = label;
-    bar.removeAttribute('value');
-    enableOnly(cancel, run);
-    // On a narrow screen the results, with Cancel at their top, are below the form.
-    cancel.closest('.card')!.scrollIntoView({ block: 'nearest' });
-    // At the abort itself, and not when the work notices it: by then the page is the next task's.
-    signal.addEventListener('abort', () => {
-      bar.value = 0;
-      state.textContent = ending();
-      enableOnly(run, cancel);
-    });
-  }
-
+export class Progress extends RunState {
   /** Makes the view's form run steps. @param plan throws if what is in the form makes no sense. */
   runOnSubmit(plan: () => Plan): void {
     byId(`${this.prefix}-form`).onsubmit = (event) => {
