@@ -130,3 +130,13 @@ export async function hangOnnxRuntime(context) {
 /** Threads need a long warm-up. Call it before the page opens. */
 export const pretendOneCore = (page) =>
   page.addInitScript(() => Object.defineProperty(navigator, 'hardwareConcurrency', { value: 1 }));
+
+/** A headless tab is never hidden. This one says that it is, until the page calls `setHidden(false)`. */
+export const startHidden = (page) =>
+  page.addInitScript(() => {
+    window.setHidden = (value) => {
+      Object.defineProperty(document, 'hidden', { value, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    };
+    window.setHidden(true);
+  });

@@ -2,6 +2,7 @@ import type { BackendName } from '../shared/backends.ts';
 import { median } from '../shared/statistics.ts';
 import { milliseconds } from '../shared/words.ts';
 import { element } from '../ui/dom.ts';
+import { inFront } from '../ui/tab.ts';
 
 const BACKENDS: BackendName[] = ['lanes', 'wasm', 'cpu'];
 /** The median of this many times is steady to read, and soon forgets the slow first runs. */
@@ -61,7 +62,7 @@ export class Race {
     signal.addEventListener('abort', abandon);
     change({ note: 'running…' });
     try {
-      const result = await run();
+      const result = await inFront(signal, run);
       change({ times: [...row.times, result.ms].slice(-KEPT_TIMES) });
       return result;
     } catch (error) {

@@ -18,7 +18,7 @@ async function smallPhoto(): Promise<ImageData> {
 }
 
 function showHeadline(panels: Panel[]): void {
-  const [ours, theirs] = panels.map(({ freezeMs }) => freezeMs);
+  const [ours, theirs] = panels.map(({ longestFreezeMs }) => longestFreezeMs);
   if (ours === undefined || theirs === undefined) return;
   byId('smoothness-headline').replaceChildren(
     element('b', { className: ours < theirs ? '' : 'loss' }, milliseconds(ours)),
@@ -31,30 +31,34 @@ export function mount(activity: Activity): View {
   byId('smoothness-panels').append(...panels.map((panel) => panel.element));
   const state = byId('smoothness-state');
 
-  async function takeTurns(small: ImageData, signal: AbortSignal): Promise<void> {
+  async function takeTurns(signal: AbortSignal): Promise<void> {
+    const working = panels.find(({ turn }) => turn);
+    if (working) {
+      state.textContent = `Waiting for ${working.backend} to end its turn…`;
+      await working.turn;
+      signal.throwIfAborted();
+    }
+    state.textContent = 'Loading the model…';
+    const small = await smallPhoto();
+    signal.throwIfAborted();
+    for (const panel of panels) panel.show(small);
+    await Promise.all(
+      panels.map(({ backend }) => runOn(backend, signal, (api) => api.loadUpscaler())),
+    );
     for (let round = 1; round <= ROUNDS; round++) {
       state.textContent = `Round ${round} of ${ROUNDS}`;
       for (const panel of panels) {
         await panel.upscale(small, signal);
         showHeadline(panels);
+        signal.throwIfAborted();
       }
     }
     state.textContent = 'Finished.';
   }
 
   async function run(signal: AbortSignal): Promise<void> {
-    state.textContent = 'Loading the model…';
     try {
-      const small = await smallPhoto();
-      signal.throwIfAborted();
-      for (const panel of panels) panel.show(small);
-      await Promise.all(
-        panels.map(({ backend }) => runOn(backend, signal, (api) => api.loadUpscaler())),
-      );
-      await Promise.all([
-        ...panels.map((panel) => panel.animate(signal)),
-        takeTurns(small, signal),
-      ]);
+      await Promise.all([...panels.map((panel) => panel.animate(signal)), takeTurns(signal)]);
     } finally {
       if (!signal.aborted) state.textContent = '';
     }
