@@ -77,3 +77,29 @@ test('finds the notes of the tune, though it is asked for the moment that its bu
   await expect(page.locator('#sound-name')).toHaveText('a tune');
   await expectNotes(page, ['B3', 'C4', 'D4', 'E4', 'G4', 'A4', 'C5', 'D5', 'E5', 'F5']);
 });
+
+test('says that a sound of one sample is too short', async ({ page, site }) => {
+  await page.goto(`${site}#sound`);
+  await drop(page, file('click.wav', wav([60], 1 / 44100)));
+  await expect(problem(page)).toContainText('click.wav is too short');
+  await expectNotes(page, A_MAJOR);
+});
+
+test('goes on with its analysis when the microphone is refused', async ({
+  page,
+  site,
+  context,
+}) => {
+  await page.addInitScript(() => {
+    navigator.mediaDevices.getUserMedia = () =>
+      Promise.reject(new DOMException('', 'NotAllowedError'));
+  });
+  const release = await holdBack(context, '**/basic-pitch/*.bin');
+  await page.goto(`${site}#sound`);
+  await drop(page, file('fifth.wav', wav([60, 67], 2)));
+  await page.getByRole('button', { name: 'Microphone' }).click();
+  await expect(problem(page)).toContainText('permission was refused');
+  release();
+  await expectNotes(page, ['C4', 'G4']);
+  await expect(page.locator('#sound-name')).toHaveText('fifth.wav');
+});

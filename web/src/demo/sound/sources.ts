@@ -1,5 +1,6 @@
 // Where sound comes from. Each source gives mono samples at the model's rate.
 import { frequencyOf, SAMPLE_RATE, WINDOW_SAMPLES } from '../../shared/chord.ts';
+import { DownloadError, MISSING_CODE } from '../../shared/errors.ts';
 import { openDevice, requireLive } from '../../ui/devices.ts';
 import tapUrl from './tap.ts?worker&url';
 
@@ -7,6 +8,8 @@ export type Samples = Float32Array<ArrayBuffer>;
 
 /** More of a file than this would be too fine to see. */
 export const LONGEST_SECONDS = 30;
+/** Less than this is a click, and resampling may leave nothing of it. */
+const SHORTEST_MS = 5;
 
 export function bufferOf(samples: Samples, sampleRate = SAMPLE_RATE): AudioBuffer {
   const buffer = new AudioBuffer({ length: samples.length, sampleRate });
@@ -53,6 +56,9 @@ export async function readSound(file: File): Promise<{ samples: Samples; isCut: 
   } catch {
     throw new Error(`${file.name} is not a sound that this browser can read. Try a WAV or an MP3.`);
   }
+  if (1000 * buffer.duration < SHORTEST_MS) {
+    throw new Error(`${file.name} is too short: a sound must last at least ${SHORTEST_MS} ms.`);
+  }
   const length = Math.min(buffer.length, LONGEST_SECONDS * SAMPLE_RATE);
   return { samples: await render(buffer, length), isCut: length < buffer.length };
 }
@@ -63,7 +69,9 @@ export async function listen(signal: AbortSignal): Promise<() => Promise<Samples
   // At the device's own rate: Firefox connects a microphone to no other.
   const context = new AudioContext();
   signal.addEventListener('abort', () => void context.close());
-  await context.audioWorklet.addModule(tapUrl);
+  await context.audioWorklet.addModule(tapUrl).catch(() => {
+    throw new DownloadError(MISSING_CODE);
+  });
   const options = { numberOfOutputs: 0, channelCount: 1, channelCountMode: 'explicit' } as const;
   const tap = new AudioWorkletNode(context, 'tap', options);
   const recent = new Float32Array(Math.ceil((WINDOW_SAMPLES * context.sampleRate) / SAMPLE_RATE));

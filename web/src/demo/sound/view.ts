@@ -29,39 +29,51 @@ async function show(clip: Clip, signal: AbortSignal): Promise<void> {
 
 export function mount(activity: Activity): View {
   const [microphoneButton, playButton] = [byId('sound-microphone'), byId('sound-play')];
-  const player = activity.beside();
+  const [microphone, player] = [activity.beside(), activity.beside()];
   /** The visitor's last choice that could be read. It is this that is analysed, and played. */
   let chosen = builtInChord();
 
-  function open(clip: Promise<Clip>): void {
-    const before = chosen;
-    chosen = clip.catch(() => before);
-    player.stop();
+  /** Shows the chosen sound, and then reports the failure of `reading`, if it has one. */
+  function analyse(reading?: Promise<Clip>): void {
     activity.start(async (signal) => {
       const busy = byId('sound-busy');
       signal.addEventListener('abort', () => (busy.hidden = true));
       busy.hidden = false;
       // The choice before an unreadable file may not have been shown yet.
-      await show(await clip.catch(() => before), signal);
+      await show(await chosen, signal);
       busy.hidden = true;
-      await clip;
+      await reading;
     });
   }
 
+  function open(clip: Promise<Clip>): void {
+    const before = chosen;
+    chosen = clip.catch(() => before);
+    player.stop();
+    microphone.stop();
+    analyse(clip);
+  }
+
+  /** The chosen sound keeps the view until the microphone is open, which may be never. */
   async function follow(signal: AbortSignal): Promise<void> {
     player.stop();
     pressUntil(microphoneButton, signal);
     const latest = await listen(signal);
+    signal.throwIfAborted();
+    let isHeard = false;
+    signal.addEventListener('abort', () => isHeard || analyse());
+    // Takes the place of an analysis, and of its failure.
+    activity.start(async () => {});
     for (;;) {
       const clip = { name: 'the microphone', samples: await latest() };
       await show(clip, signal);
-      chosen = Promise.resolve(clip);
+      [chosen, isHeard] = [Promise.resolve(clip), true];
       await new Promise(requestAnimationFrame);
     }
   }
 
   async function play(signal: AbortSignal): Promise<void> {
-    if (microphoneButton.ariaPressed === 'true') activity.stop();
+    microphone.stop();
     pressUntil(playButton, signal);
     // Made within the press, or the browser may keep it silent.
     const context = new AudioContext();
@@ -74,7 +86,7 @@ export function mount(activity: Activity): View {
     source.start();
   }
 
-  activity.toggleBy(microphoneButton, follow);
+  microphone.toggleBy(microphoneButton, follow);
   player.toggleBy(playButton, play);
   byId('sound-chord').onclick = () => open(builtInChord());
   byId('sound-tune').onclick = () => open(Promise.resolve({ name: 'a tune', samples: tune() }));
