@@ -46,7 +46,13 @@ export default defineConfig({
     { name: 'node', ...standIn, grepInvert: EXTENDED },
     { name: 'onnx-install', testMatch: 'tests/onnxruntime/install.setup.js' },
     { name: 'onnx', ...onnx, grepInvert: EXTENDED },
-    { name: 'web', testMatch: 'web/*.spec.js', testIgnore: 'firefox.spec.js', use: chromium },
+    {
+      name: 'web',
+      testMatch: 'web/*.spec.js',
+      testIgnore: 'firefox.spec.js',
+      grepInvert: EXTENDED,
+      use: chromium,
+    },
     { name: 'extended-node', ...standIn, grep: EXTENDED },
     { name: 'extended-onnx', ...onnx, grep: EXTENDED },
     {

@@ -1,5 +1,5 @@
 // The site on a screen 390 pixels wide.
-import { choose, expect, test } from './fixtures.js';
+import { choose, drop, expect, file, holdBack, problem, test } from './fixtures.js';
 
 test.use({ viewport: { width: 390, height: 664 } });
 
@@ -40,4 +40,59 @@ test('the benchmark keeps Cancel in view, and shows groups, ratios and yardstick
   expect(ratio.x + ratio.width).toBeLessThan(390);
   const table = page.locator('#bench-table');
   expect(await table.evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
+});
+
+async function expectApart(one, other) {
+  const [a, b] = [await one.boundingBox(), await other.boundingBox()];
+  expect(a.y + a.height <= b.y || b.y + b.height <= a.y).toBe(true);
+}
+
+test('a message covers neither the picture nor the field that it is about, and can be closed', async ({
+  page,
+  site,
+}) => {
+  await page.goto(`${site}#meaning`);
+  const field = page.locator('#meaning-query');
+  await field.fill('');
+  await page.locator('#meaning-run').click();
+  for (const each of [problem(page), field]) await expect(each).toBeInViewport({ ratio: 0.99 });
+  await expectApart(problem(page), field);
+
+  await page.goto(`${site}#vision`);
+  const picture = page.locator('#vision-image');
+  await expect(page.locator('#vision-found')).toContainText('1 face');
+  await page.locator('footer').scrollIntoViewIfNeeded();
+  await drop(page, file('notes.png', 'just text'));
+  await expect(problem(page)).toBeInViewport({ ratio: 0.99 });
+  await expectApart(problem(page), picture);
+  await page.locator('footer').scrollIntoViewIfNeeded();
+  await expectApart(problem(page), picture);
+  await page.getByRole('button', { name: 'Close' }).click();
+  await expect(problem(page)).toBeHidden();
+});
+
+test("training's buttons and accuracy are on the first screen, and keep the focus when it ends", async ({
+  page,
+  site,
+  context,
+}) => {
+  await page.goto(`${site}#training`);
+  await expect(page.locator('#training-samples li')).toHaveCount(12);
+  for (const id of ['loss', 'accuracy', 'start', 'stop']) {
+    await expect(page.locator(`#training-${id}`)).toBeInViewport({ ratio: 0.99 });
+  }
+  // A run on wasm ends at its first step.
+  const release = await holdBack(context, '**/tfjs-backend-wasm*.wasm');
+  await page.locator('#training-backends [value=wasm]').check();
+  await page.locator('#training-stop').focus();
+  release();
+  await expect(page.locator('#training-start')).toBeFocused();
+});
+
+test('the focus is on screen when a benchmark ends', async ({ page, site }) => {
+  await choose(page, site, ['fft/fft 64x400'], []);
+  await page.locator('#bench-run').press('Enter');
+  await page.locator('#bench-cancel').press('Enter');
+  await expect(page.locator('#bench-cancel')).toBeDisabled();
+  await expect(page.locator('main :focus')).toBeInViewport();
 });

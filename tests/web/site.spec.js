@@ -70,7 +70,7 @@ test('can be used by keyboard alone', async ({ page, site }) => {
   };
   await page.goto(site);
   await expectTheAstronaut(page, 'lanes');
-  await press(...Array(7).fill('Tab'), 'ArrowDown');
+  await press(...Array(8).fill('Tab'), 'ArrowDown');
   await expectTheAstronaut(page, 'wasm');
   const choosing = page.waitForEvent('filechooser');
   await press('Tab', 'Tab', 'Enter');

@@ -2,6 +2,7 @@
 // that no control is ever on screen without its handler.
 import { mount as model } from './bench/page/model-view.ts';
 import { mount as benchmark } from './bench/page/view.ts';
+import { mount as meaning } from './demo/meaning/view.ts';
 import { mount as smoothness } from './demo/smoothness/view.ts';
 import { mount as sound } from './demo/sound/view.ts';
 import { mount as training } from './demo/training/view.ts';
@@ -11,6 +12,7 @@ import { Activity, type View } from './ui/activity.ts';
 
 const VIEWS: Record<string, (activity: Activity) => View> = {
   vision,
+  meaning,
   smoothness,
   sound,
   training,

@@ -10,3 +10,5 @@ export const rounded = (value: number, digits = 3): string =>
 export const percent = (fraction: number): string => `${Math.round(100 * fraction)}%`;
 
 export const milliseconds = (ms: number): string => `${rounded(ms)} ms`;
+
+export const megabytes = (bytes: number): string => `${rounded(bytes / 1e6)} MB`;
