@@ -7,6 +7,8 @@ namespace {
 constexpr int kBlockBytes = 384 * 1024;
 // A tile stores to five rows at once; this many columns keep each store stream long.
 constexpr int kMaxBlockColumns = 2048;
+// Rows of a few cache lines are read in order even by a tile of neighbours: see gemm/streams.h.
+constexpr int kMinStreamedDepth = 64;
 
 }  // namespace
 
@@ -36,6 +38,16 @@ void multiplyRows(const LeftRows& a, const ColumnBlock& block, bool skipsZeros,
   const int leftOver = suitsPairs(depth, columns) ? kPairRows : 0;
   const int endOfTiles = skipsZeros ? firstRow : endRow - leftOver;
   int first = firstRow;
+  // Against one panel, long rows are what comes from memory, so each of a tile's takes its own run.
+  if (const int run = (endRow - first) / kTileRows;
+      !skipsZeros && columns <= kPanelColumns && depth >= kMinStreamedDepth && run > 0) {
+    RowTile streams{rows.data(), 1, depth, {}, run, stride, offsets.stride};
+    for (int r = 0; r < kTileRows; ++r, first += run) {
+      rows[r] = data + first * stride;
+      streams.offsets[r] = offsets.of(first);
+    }
+    multiplyTile(streams, block, epilogue, out);
+  }
   for (; first < endOfTiles; first += tile.repeats * kTileRows) {
     tile.repeats = std::max((endRow - first) / kTileRows, 1);
     LANES_UNROLL

@@ -4,6 +4,7 @@
 
 #include "gemm/blocking.h"
 #include "gemm/finite.h"
+#include "gemm/streams.h"
 #include "kernels/matmul/leading_row.h"
 #include "layout/strided_copy.h"
 #include "runtime/unpacking.h"
@@ -129,33 +130,47 @@ class Multiplier {
     const int leading = static_cast<int>(
         isPacked_ && !skipsZeros_ && repaysLeadingRow(rows.count, partDepth_, product_.columns));
     const Tiling tiling(rows.count - leading, partDepth_, product_.columns, skipsZeros_);
-    const int items = tiling.items();
+    // A row that leads no others has the whole matrix for its block, and its steps are the items.
+    const bool isAlone = rows.count == leading;
+    const int items = isAlone ? leadingSteps(product_.columns) : tiling.items();
+    const int64_t cycles = isAlone ? int64_t{partDepth_ + 1} * product_.columns / items *
+                                         sizeof(float) / kStreamedBytesPerCycle
+                                   : tiling.cyclesPerItem();
     const int stride = product_.transposeA ? depthOf(parts) : product_.depth;
-    parallelFor(
-        parts.count * batches.count * items, tiling.cyclesPerItem(), [&](int begin, int end) {
-          for (int index = begin / items; index * items < end; ++index) {
-            const int part = index / batches.count;
-            const int batch = index % batches.count;
-            const Cursor matrices(loops_, batches.first + batch);
-            const float* left =
-                product_.transposeA
-                    ? left_ + batch * rows.count * stride
-                    : a_ + (matrices.offset(0) * product_.rows + rows.first) * stride;
-            const int depth = depthOf({parts.first + part, 1});
-            const RowOffsets offsets{(parts.first * batches.count + index) * rows.count * rowStride,
-                                     rowStride};
-            tiling.forEachBlock(
-                std::max(begin - index * items, 0), std::min(end - index * items, items),
-                [&](int firstRow, int endRow, int firstColumn, int endColumn) {
-                  const LeftRows tiles{left + part * partDepth_, stride,           depth,
-                                       firstRow + leading,       endRow + leading, offsets};
-                  const ColumnBlock block =
-                      rightBlock(matrices.offset(1), parts.first + part, firstColumn, endColumn);
-                  if (firstRow < leading) multiplyLeadingRow(tiles, block, epilogue, out);
-                  multiplyRows(tiles, block, skipsZeros_, epilogue, out);
-                });
-          }
-        });
+    parallelFor(parts.count * batches.count * items, cycles, [&](int begin, int end) {
+      for (int index = begin / items; index * items < end; ++index) {
+        const int part = index / batches.count;
+        const int batch = index % batches.count;
+        const Cursor matrices(loops_, batches.first + batch);
+        const float* left = product_.transposeA
+                                ? left_ + batch * rows.count * stride
+                                : a_ + (matrices.offset(0) * product_.rows + rows.first) * stride;
+        const int depth = depthOf({parts.first + part, 1});
+        const RowOffsets offsets{(parts.first * batches.count + index) * rows.count * rowStride,
+                                 rowStride};
+        const auto leftRows = [&](int firstRow, int endRow) {
+          return LeftRows{left + part * partDepth_, stride, depth, firstRow, endRow, offsets};
+        };
+        const auto blockOf = [&](int firstColumn, int endColumn) {
+          return rightBlock(matrices.offset(1), parts.first + part, firstColumn, endColumn);
+        };
+        const int firstItem = std::max(begin - index * items, 0);
+        const int endItem = std::min(end - index * items, items);
+        if (isAlone) {
+          multiplyLeadingSteps(leftRows(0, 1), blockOf(0, product_.columns), firstItem, endItem,
+                               epilogue, out);
+          continue;
+        }
+        tiling.forEachBlock(firstItem, endItem,
+                            [&](int firstRow, int endRow, int firstColumn, int endColumn) {
+                              const LeftRows tiles = leftRows(firstRow + leading, endRow + leading);
+                              const ColumnBlock block = blockOf(firstColumn, endColumn);
+                              if (firstRow < leading)
+                                multiplyLeadingRow(tiles, block, epilogue, out);
+                              multiplyRows(tiles, block, skipsZeros_, epilogue, out);
+                            });
+      }
+    });
   }
 
   const float* a_;

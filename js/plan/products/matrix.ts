@@ -87,7 +87,7 @@ export const smallMatrices: Route<'matrixProduct'> = {
 const streamPrice = (product: MatrixProduct, lines: number, length: number): number =>
   countOf(product) * (lines * (vectorsOf(length) * STREAM_STEP + STREAM_LINE) + STREAM) * VECTOR_OP;
 
-/** The product whose result is this one's transposed. One of its sides is 1, so they are the same. */
+/** The product whose result is this one's transposed, which is the same if a side is 1. */
 function swapped(product: MatrixProduct, transposeB: boolean): MatrixProduct {
   return {
     rows: product.columns,
@@ -130,20 +130,31 @@ export const columnStream: Route<'matrixProduct'> = {
   },
 };
 
-/** One row and a transposed matrix, whose rows are multiplied where they lie. */
+/** So many rows fit one panel, against which the microkernel reads the other operand as streams. */
+const MAX_DOT_ROWS = 8;
+
+/**
+ * One row and a transposed matrix, whose rows are multiplied where they lie. So are a few rows, if
+ * the matrix would have to be packed for each call.
+ */
 export const rowDots: Route<'matrixProduct'> = {
   name: 'dot products',
   price({ product, form }, native) {
-    const { rows, depth, columns, transposeB } = product;
-    return form !== 'packed' && rows === 1 && transposeB && !native.isNarrow(columns)
+    const { rows, depth, columns, transposeA, transposeB, batches } = product;
+    const isFew = form === 'plain' && rows <= MAX_DOT_ROWS && !transposeA && batches.length === 0;
+    return form !== 'packed' && (rows === 1 || isFew) && transposeB && !native.isNarrow(columns)
       ? streamPrice(product, columns, depth)
       : UNSUITED;
   },
   lower(node, to) {
     const { product } = node.attributes;
     const [a, b] = node.inputs;
-    withEpilogueApart(node, product.columns, to, (sums) =>
-      to.call('matMul', [b, a], [false, swapped(product, true), NO_EPILOGUE, 1], 0, [sums]),
-    );
+    const { rows, columns } = product;
+    withEpilogueApart(node, columns, to, (sums) => {
+      const byColumns = rows === 1 ? sums : to.temporary(4 * rows * columns);
+      const attributes = [false, swapped(product, true), NO_EPILOGUE, rows] as const;
+      to.call('matMul', [b, a], attributes, 0, [byColumns]);
+      if (rows > 1) to.call('stridedCopy', [byColumns], [4, [rows, columns], [1, rows]], 0, [sums]);
+    });
   },
 };
