@@ -64,6 +64,20 @@ LANES_INLINE Wide<I32x4> widen(I16x8 x) {
           __builtin_convertvector(__builtin_shufflevector(x, x, 4, 5, 6, 7), I32x4)};
 }
 
+// The even bytes and the odd ones, widened where they lie.
+LANES_INLINE Wide<I16x8> evenAndOdd(I8x16 x) {
+  return {std::bit_cast<I16x8>(std::bit_cast<U16x8>(x) << 8) >> 8, std::bit_cast<I16x8>(x) >> 8};
+}
+
+LANES_INLINE Wide<I16x8> evenAndOdd(U8x16 x) {
+  U16x8 raised = std::bit_cast<U16x8>(x) << 8;
+#ifdef __wasm_simd128__
+  // The compiler would make a mask of the two shifts, which V8 builds anew at each use.
+  asm("" : "+r"(raised));
+#endif
+  return {std::bit_cast<I16x8>(raised >> 8), std::bit_cast<I16x8>(std::bit_cast<U16x8>(x) >> 8)};
+}
+
 // Eight signed bytes.
 LANES_INLINE I16x8 loadWidened(const uint8_t* from) {
   using I8x8 = int8_t __attribute__((vector_size(8)));

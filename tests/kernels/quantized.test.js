@@ -45,7 +45,21 @@ describe.each([...available])('by %s', (method) => {
     forAll({ layer: layers(kind) }, ({ layer }) => expectRoute(layer), 60),
   );
 
-  test('the extreme bytes, in every pairing', () => extremeLayers().forEach(expectRoute));
+  test.each([
+    [1, 37, 203],
+    [3, 300, 65],
+    [4, 9, 33],
+    [7, 1001, 263],
+  ])('%i x %i x %i, whose rows go one by one over streams', (rows, channels, filters) => {
+    const given = [1, rows].map((input) => ({ input, taps: 1, stride: 1, dilation: 1 }));
+    const sizes = { batch: 1, given, channels, filters, seed: 1 };
+    const grids = { zeroPoint: 77, range: [120, 0, 255] };
+    expectRoute({ ...sizes, ...grids, kind: 'floats', isSigned: true, weightZeroPoint: 0 });
+    expectRoute({ ...sizes, ...grids, kind: 'bytes', isSigned: false, weightZeroPoint: 140 });
+  });
+
+  test('the extreme bytes, in every pairing', () =>
+    [...extremeLayers(), ...extremeLayers([1, 4])].forEach(expectRoute));
 });
 
 test('the engine gets the method that suits its CPU', () => {

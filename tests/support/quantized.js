@@ -50,14 +50,14 @@ export const layers = (kind) =>
     }));
 
 /** Every input and every weight is one of the bytes at which a dot product could go wrong. */
-export function extremeLayers() {
+export function extremeLayers(lengths = [7, 4]) {
   const extremes = [0, 127, 128, 255];
   return KINDS.flatMap((kind) =>
     extremes.flatMap((input) =>
       extremes.map((weight) => ({
         kind,
         batch: 1,
-        given: [7, 4].map((length) => ({ ...pointwise(length), taps: 4 })),
+        given: lengths.map((length) => ({ ...pointwise(length), taps: 4 })),
         channels: 16,
         filters: 16,
         isSigned: true,

@@ -2,6 +2,7 @@
 // method.
 #include <algorithm>
 
+#include "gemm/streams.h"
 #include "kernels/quantized/tile.h"
 
 namespace lanes::quantized {
@@ -16,6 +17,16 @@ constexpr int kBlockBytes = 64 * 1024;
 constexpr int kMinTasks = 16;
 constexpr int kMultiplyAddsPerCycle = 16;
 
+// Whether the rows go one by one over the streams of gemm/streams.h. Up to four then take no longer
+// than a tile, and up to eight gain more from the streams than they lose, on weights that are too
+// large to stay in the cache.
+bool repaysStreams(int rows, int depth, int columns) {
+  constexpr int kMinColdBytes = 256 * 1024;
+  return rows <= (int64_t{depth} * columns < kMinColdBytes ? 4 : 8);
+}
+
+Streams streamsOf(int columns) { return {divideUp(columns, kPanelColumns), kStreams}; }
+
 struct Layer {
   const uint8_t* packed;
   int depth;
@@ -24,27 +35,32 @@ struct Layer {
   const Epilogue& epilogue;
   PerThread<uint8_t> widened;
   void* out;
+  bool isStreamed;
 
   [[nodiscard]] const uint8_t* panelAt(int column) const {
     return packed + column / kPanelColumns * panelBytes(depth);
   }
 
-  // The method for the next panels from `column` on. Widening reads the same rows as the signed dot
-  // product, so it can stand in where that may be inexact.
-  [[nodiscard]] Method exactMethod(Method method, int column, int end) const {
-    if (method != Method::kSignedDot) return method;
-    const int last = std::min(end, column + kMostPanels * kPanelColumns);
-    for (; column < last; column += kPanelColumns) {
-      if (hasLowestPair(panelAt(column), depth)) return Method::kWidening;
+  // The method for the block's next panels. Widening reads the same rows as the signed dot product,
+  // so it can stand in where that may be inexact.
+  [[nodiscard]] Method exactMethod(Method method, const Block& block, int panels) const {
+    for (int index = 0; index < panels && method == Method::kSignedDot; ++index) {
+      if (hasLowestPair(panelAt(block.firstColumn + index * block.columnStep), depth)) {
+        return Method::kWidening;
+      }
     }
     return method;
   }
 
+  [[nodiscard]] bool widens(Method method) const {
+    return method == Method::kShortDot && !isStreamed;
+  }
+
   void takePanel(Block& block, int index) const {
-    const int column = block.firstColumn + index * kPanelColumns;
+    const int column = block.firstColumn + index * block.columnStep;
     const uint8_t* const panel = panelAt(column);
     block.panels[index] = panel + kPanelHeader;
-    if (block.method == Method::kShortDot) {
+    if (widens(block.method)) {
       widenPanel(panel + kPanelHeader, paddedDepth(depth), quantization.weights.signedZeroPoint(),
                  widened.mine());
       block.panels[index] = widened.mine();
@@ -65,10 +81,11 @@ struct Layer {
     }
   }
 
-  // Gives false if the method has failed a probe.
+  // The columns [begin, end), which with streams are those of the first run. Gives false if the
+  // method has failed a probe.
   bool multiply(Method method, RowStage& stage, int firstRow, int rows, int begin, int end) const {
-    const int bytesEach = method == Method::kShortDot ? sizeof(int16_t) : 1;
-    Block block;
+    const int bytesEach = widens(method) ? sizeof(int16_t) : 1;
+    Block block{};
     block.probe = &probeFor(method);
     block.rows = stage.rowsFor(method, firstRow, rows);
     block.firstRow = firstRow;
@@ -80,12 +97,18 @@ struct Layer {
     block.channelZeroPoints = quantization.channelZeroPoints;
     block.epilogue = &epilogue;
     block.out = out;
+    const Streams streams = streamsOf(columns);
+    block.columnStep = (isStreamed ? streams.steps : 1) * kPanelColumns;
     for (block.firstColumn = begin; block.firstColumn < end;) {
-      block.method = exactMethod(method, block.firstColumn, end);
-      const int panels = panelsAtOnce(block.method, rows, end - block.firstColumn);
+      int panels = isStreamed ? streams.panelsAt(block.firstColumn / kPanelColumns)
+                              : panelsAtOnce(method, end - block.firstColumn);
+      block.method = exactMethod(method, block, panels);
+      if (!isStreamed && block.method != method) panels = 1;
       for (int index = 0; index < panels; ++index) takePanel(block, index);
-      if (!multiplyBlock(block, panels)) return false;
-      block.firstColumn += panels * kPanelColumns;
+      // Spare streams repeat the first.
+      std::fill(block.panels.begin() + panels, block.panels.end(), block.panels[0]);
+      if (!(isStreamed ? multiplyStreams : multiplyBlock)(block, panels)) return false;
+      block.firstColumn += (isStreamed ? 1 : panels) * kPanelColumns;
     }
     return true;
   }
@@ -103,27 +126,37 @@ void convolveBytes(Scratch& scratch, const uint8_t* x, const uint8_t* packed, Me
   const int mostRows = std::clamp(kBlockBytes / depth, kMinBlockRows, kMaxBlockRows);
   const int blockRows = std::min(roundUp(evenPart(rows, mostRows), kRowMultiple), rows);
   const Epilogue epilogue = prepareEpilogue(scratch, spec, columns);
-  RowStage stage(scratch, x, window, quantization, blockRows);
+  const bool isStreamed = repaysStreams(rows, depth, columns);
+  RowStage stage(scratch, x, window, quantization, blockRows, isStreamed);
   const auto widened =
       scratch.takePerThread<uint8_t>(int64_t{paddedDepth(depth)} * kPanelColumns * sizeof(int16_t));
   if (scratch.isMeasuring()) return;
 
-  const Layer layer{packed, depth, columns, quantization, epilogue, widened, out};
+  const Layer layer{packed, depth, columns, quantization, epilogue, widened, out, isStreamed};
+  const auto multiply = [&](int row, int begin, int end) {
+    withUsable(method, [&](Method usable) {
+      return layer.multiply(usable, stage, row, std::min(blockRows, rows - row), begin, end);
+    });
+  };
+  if (isStreamed) {
+    const int64_t cycles =
+        int64_t{rows + 1} * kStreams * panelBytes(depth) / (2 * kStreamedBytesPerCycle);
+    parallelFor(streamsOf(columns).steps, cycles, [&](int begin, int end) {
+      multiply(0, begin * kPanelColumns, end * kPanelColumns);
+    });
+    return;
+  }
   const int rowBlocks = divideUp(rows, blockRows);
   const int taskColumns = roundUp(std::max(divideUp(columns, divideUp(kMinTasks, rowBlocks)),
                                            stage.gathers() ? 8 * kPanelColumns : 1),
-                                  kMostPanels * kPanelColumns);
+                                  kMostTilePanels * kPanelColumns);
   const int columnBlocks = divideUp(columns, taskColumns);
   const int64_t cycles = int64_t{blockRows + 1} * (depth + kMultiplyAddsPerCycle) *
                          std::min(taskColumns, columns) / kMultiplyAddsPerCycle;
   parallelFor(rowBlocks * columnBlocks, cycles, [&](int begin, int end) {
     for (int task = begin; task < end; ++task) {
-      const int row = task / columnBlocks * blockRows;
       const int column = task % columnBlocks * taskColumns;
-      withUsable(method, [&](Method usable) {
-        return layer.multiply(usable, stage, row, std::min(blockRows, rows - row), column,
-                              std::min(columns, column + taskColumns));
-      });
+      multiply(task / columnBlocks * blockRows, column, std::min(columns, column + taskColumns));
     }
   });
 }

@@ -66,6 +66,17 @@ struct ShortDot {
   LANES_INLINE static bool passes(const volatile Probe& /*probe*/) { return true; }
 };
 
+// The unsigned dot product, by two of 16 bits on the even and the odd bytes. It needs no widened
+// copy of either operand, which one row would not repay.
+struct SplitDot : ShortDot {
+  LANES_INLINE static void add(Sums& sums, U8x16 weights, U8x16 activations) {
+    const auto [evenWeights, oddWeights] = evenAndOdd(std::bit_cast<I8x16>(weights));
+    const auto [even, odd] = evenAndOdd(activations);
+    sums += dotPairs(evenWeights, even) + dotPairs(oddWeights, odd);
+    settle(sums);
+  }
+};
+
 // On ARM, `smull` and `sadalp`: two instructions for eight products.
 struct Widening {
   using Sums = Wide<I32x4>;

@@ -95,11 +95,12 @@ int sumOfBytes(const uint8_t* from, int count, int flip) {
 }  // namespace
 
 RowStage::RowStage(Scratch& scratch, const uint8_t* x, const Window& window,
-                   const Quantization& quantization, int mostRows)
+                   const Quantization& quantization, int mostRows, bool isStreamed)
     : x_(x),
       window_(window),
       quantization_(quantization),
       gathers_(!isIdentity(window.height) || !isIdentity(window.width)),
+      isStreamed_(isStreamed),
       depth_(window.taps() * window.inChannels),
       stride_(gathers_ ? depth_ + kByteLanes : depth_),
       patches_(scratch.takePerThread<uint8_t>(gathers_ ? int64_t{mostRows} * stride_ : 0)),
@@ -136,7 +137,7 @@ Rows RowStage::prepare(Method method, int first, int count) const {
   }
   uint8_t* const converted = converted_.mine();
   const int length = count * stride_;
-  if (method == Method::kShortDot) {
+  if (method == Method::kShortDot && !isStreamed_) {
     widenBytes(bytes, length, converted);
     return {converted, 2 * stride_, nullptr, grids};
   }

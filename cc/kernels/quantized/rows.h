@@ -31,8 +31,9 @@ struct Rows {
 // thread keeps its last block for its next task.
 class RowStage {
  public:
+  // Rows that meet streamed weights are never widened.
   RowStage(Scratch& scratch, const uint8_t* x, const Window& window,
-           const Quantization& quantization, int mostRows);
+           const Quantization& quantization, int mostRows, bool isStreamed);
 
   [[nodiscard]] bool gathers() const { return gathers_; }
   Rows rowsFor(Method method, int first, int count);
@@ -50,6 +51,7 @@ class RowStage {
   const Window& window_;
   const Quantization& quantization_;
   bool gathers_;
+  bool isStreamed_;
   int depth_;
   // Of the bytes, before a method's own form.
   int stride_;

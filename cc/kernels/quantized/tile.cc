@@ -9,7 +9,7 @@ namespace {
 using RowSums = Wide<I32x4>;
 
 void finishBytes(const Block& block, int panel, int row, std::span<const RowSums> rows) {
-  const int column = block.firstColumn + panel * kPanelColumns;
+  const int column = block.firstColumn + panel * block.columnStep;
   uint8_t* to = static_cast<uint8_t*>(block.out) + (block.firstRow + row) * block.columns + column;
   for (const auto [low, high] : rows) {
     I32x4 sums[1][2] = {{low, high}};
@@ -20,15 +20,16 @@ void finishBytes(const Block& block, int panel, int row, std::span<const RowSums
   }
 }
 
+template <int Rows>
 void finishFloats(const Block& block, int panel, int row, std::span<const RowSums> rows) {
   const int last = static_cast<int>(rows.size()) - 1;
-  const int column = block.firstColumn + panel * kPanelColumns;
-  I32x4 sums[kMostTileRows][2];
-  F32x4 values[kMostTileRows][2];
+  const int column = block.firstColumn + panel * block.columnStep;
+  I32x4 sums[Rows][2];
+  F32x4 values[Rows][2];
   // Calls use(r, v, the row's own index). Spare rows repeat the last one.
   const auto forEach = [&](auto use) __attribute__((always_inline)) {
     LANES_UNROLL
-    for (int i = 0; i < 2 * kMostTileRows; ++i) use(i / 2, i % 2, std::min(i / 2, last));
+    for (int i = 0; i < 2 * Rows; ++i) use(i / 2, i % 2, std::min(i / 2, last));
   };
   const RowGrid* const grids = block.rows.grids + row;
   forEach([&](int r, int v, int own) {
@@ -58,9 +59,9 @@ void finishFloats(const Block& block, int panel, int row, std::span<const RowSum
     block.epilogue->finish(values, column, lanes - kLanes, out, offsetOf);
     return;
   }
-  F32x4 firsts[kMostTileRows][1];
+  F32x4 firsts[Rows][1];
   LANES_UNROLL
-  for (int r = 0; r < kMostTileRows; ++r) firsts[r][0] = values[r][0];
+  for (int r = 0; r < Rows; ++r) firsts[r][0] = values[r][0];
   block.epilogue->finish(firsts, column, lanes, out, offsetOf);
 }
 
@@ -68,7 +69,8 @@ void finishFloats(const Block& block, int panel, int row, std::span<const RowSum
 // stay out of the tiles' own code.
 using Finish = void (*)(const Block&, int panel, int row, std::span<const RowSums>);
 constinit const volatile Finish kFinishBytes = finishBytes;
-constinit const volatile Finish kFinishFloats = finishFloats;
+constinit const volatile Finish kFinishFloats = finishFloats<kMostTileRows>;
+constinit const volatile Finish kFinishFloatRow = finishFloats<1>;
 
 template <class Dot, int Rows, int Panels>
 LANES_INLINE void sumProducts(const Block& block, std::array<const uint8_t*, Rows> left,
@@ -90,14 +92,14 @@ LANES_INLINE void sumProducts(const Block& block, std::array<const uint8_t*, Row
     for (int k = 0; k < kUnroll; ++k) {
       U8x16 weights[2 * Panels];
       LANES_UNROLL
-      for (int v = 0; v < 2 * Panels; ++v) {
-        weights[v] = load(panels[v / 2] + k * kWordOfPanel + v % 2 * kByteLanes);
-      }
-      LANES_UNROLL
       for (int r = 0; r < Rows; ++r) {
         const U8x16 activations = splatWord(left[r] + k * sizeof(int32_t));
         LANES_UNROLL
-        for (int v = 0; v < 2 * Panels; ++v) Dot::add(sums[r][v], weights[v], activations);
+        for (int v = 0; v < 2 * Panels; ++v) {
+          // No sooner than they are needed, since a streamed row has no registers for all.
+          if (r == 0) weights[v] = load(panels[v / 2] + k * kWordOfPanel + v % 2 * kByteLanes);
+          Dot::add(sums[r][v], weights[v], activations);
+        }
       }
     }
     LANES_UNROLL
@@ -179,38 +181,64 @@ bool multiplyTiles(const Block& block) {
   return Dot::passes(*block.probe);
 }
 
-using Tiles = bool (*)(const Block&);
+template <class Dot>
+bool multiplyStreamedRows(const Block& block, int panels) {
+  if (!Dot::passes(*block.probe)) return false;
+  const Finish finish = block.result == Result::kBytes ? kFinishBytes : kFinishFloatRow;
+  for (int row = 0; row < block.rowCount; ++row) {
+    I32x4 sums[1][2 * kStreams];
+    sumProducts<Dot, 1, kStreams>(block, {block.rows.data + row * block.rows.stride}, sums);
+    const I32x4 term = splat(block.rows.terms != nullptr ? block.rows.terms[row] : 0);
+    RowSums spilled[kStreams];
+    LANES_UNROLL
+    for (int p = 0; p < kStreams; ++p) {
+      spilled[p] = {wrappingSum(sums[0][2 * p], term), wrappingSum(sums[0][2 * p + 1], term)};
+    }
+    for (int p = 0; p < panels; ++p) finish(block, p, row, std::span(&spilled[p], 1));
+  }
+  return Dot::passes(*block.probe);
+}
 
-// One row has too few sums for a tile of several to repay their loads.
-constexpr int kFewRows = 1;
+using Tiles = bool (*)(const Block&);
+using StreamedRows = bool (*)(const Block&, int panels);
 
 // The shapes fill the registers: 15 in V8 on x86-64, and about 28 on ARM64.
 Tiles tilesFor(Method method, int rows, int panels) {
-  const bool isOneRow = rows <= kFewRows;
   if constexpr (kHasRelaxedSimd) {
     if (isDot(method)) {
-      if (panels == 2)
-        return isOneRow ? multiplyTiles<ByteDot, 1, 2> : multiplyTiles<ByteDot, 5, 2>;
+      if (panels == 2) return multiplyTiles<ByteDot, 5, 2>;
       return roundUp(rows, 5) < roundUp(rows, 6) ? multiplyTiles<ByteDot, 5, 1>
                                                  : multiplyTiles<ByteDot, 6, 1>;
     }
   }
   if constexpr (kHasSimd) {
-    if (method == Method::kWidening) {
-      return isOneRow ? multiplyTiles<Widening, 1, 1> : multiplyTiles<Widening, 5, 1>;
-    }
+    if (method == Method::kWidening) return multiplyTiles<Widening, 5, 1>;
   }
-  return isOneRow ? multiplyTiles<ShortDot, 1, 1> : multiplyTiles<ShortDot, 5, 1>;
+  return multiplyTiles<ShortDot, 5, 1>;
+}
+
+StreamedRows streamedRowsFor(Method method) {
+  if constexpr (kHasRelaxedSimd) {
+    if (isDot(method)) return multiplyStreamedRows<ByteDot>;
+  }
+  if constexpr (kHasSimd) {
+    if (method == Method::kWidening) return multiplyStreamedRows<Widening>;
+  }
+  return multiplyStreamedRows<SplitDot>;
 }
 
 }  // namespace
 
-int panelsAtOnce(Method method, int rows, int columns) {
-  return isDot(method) && columns > kPanelColumns && (rows <= kFewRows || isArm()) ? 2 : 1;
+int panelsAtOnce(Method method, int columns) {
+  return isDot(method) && columns > kPanelColumns && isArm() ? kMostTilePanels : 1;
 }
 
 bool multiplyBlock(const Block& block, int panels) {
   return tilesFor(block.method, block.rowCount, panels)(block);
+}
+
+bool multiplyStreams(const Block& block, int panels) {
+  return streamedRowsFor(block.method)(block, panels);
 }
 
 }  // namespace lanes::quantized

@@ -1,4 +1,4 @@
-// The microkernels of quantised products: a block of rows times one or two panels.
+// The microkernels of quantised products: a block of rows times a few panels.
 #pragma once
 
 #include "kernels/quantized/panels.h"
@@ -8,7 +8,10 @@ namespace lanes::quantized {
 
 // Every tile's rows divide this.
 inline constexpr int kRowMultiple = 30;
-inline constexpr int kMostPanels = 2;
+inline constexpr int kMostTilePanels = 2;
+// A streamed row has eight sums, which leaves x86-64 the registers to unpack the weights.
+inline constexpr int kStreams = kHasSimd ? 4 : 2;
+inline constexpr int kMostPanels = kStreams;
 
 struct Block {
   Method method;
@@ -19,6 +22,8 @@ struct Block {
   int rowCount;
   int firstColumn;
   int columns;
+  // The panels lie this many columns apart.
+  int columnStep;
   // The weights of each panel as the method reads them, and the words in a row.
   std::array<const uint8_t*, kMostPanels> panels;
   int words;
@@ -35,9 +40,11 @@ struct Block {
 };
 
 // How many panels a block should have, if `columns` are left.
-int panelsAtOnce(Method method, int rows, int columns);
+int panelsAtOnce(Method method, int columns);
 
-// Gives false if the method has failed a probe, and the results are of no use.
+// These give false if the method has failed a probe, and the results are of no use. The second
+// takes a row at a time over up to kStreams panels, and neither operand is widened for it.
 bool multiplyBlock(const Block& block, int panels);
+bool multiplyStreams(const Block& block, int panels);
 
 }  // namespace lanes::quantized
