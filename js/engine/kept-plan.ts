@@ -5,6 +5,7 @@
  * A plan gives way when memory is short, so any allocation may end it, unless it is held. Whoever
  * allocates between finding or making a plan and replaying it does so within `hold`.
  */
+import { BYTE } from '../graph/cost';
 import { createNode, type Routine } from '../graph/operations';
 import { Storage, type Node, type Value } from '../graph/types';
 import { createBytes, movedTo } from '../graph/value';
@@ -13,7 +14,7 @@ import { constantOf, type Derivation } from '../plan/store';
 import { makeConstants, tablesBehind, type Pace } from './constants';
 import type { Engine } from './engine';
 import type { CachedPlan } from './plan-cache';
-import { stagesOf, type Stages } from './stages';
+import { cyclesToCheck, stagesOf, type Stages } from './stages';
 import type { Trace } from './trace';
 
 /** What a storage of the plan's graph stands for at present. */
@@ -25,6 +26,9 @@ interface Slot {
 
 /** In JavaScript, with its values, slots and commands, as V8's heap showed for a text encoder. */
 const BYTES_PER_NODE = 2048;
+
+/** Scheduling and running a plan of its own takes about 5 microseconds. */
+const REPLAY_CYCLES = 16_000;
 
 const resolved = (value: Value, { storage, offset }: Value): Value =>
   movedTo(value, storage, offset);
@@ -48,12 +52,29 @@ export class KeptPlan implements CachedPlan {
   private readonly constants: Slot[];
   private held: Storage[] = [];
   private hasConstants = false;
+  /**
+   * A plan of its checks alone. With that, the rest can wait until the caller has let go of the values
+   * that the results replace, such as a cache in a variable, and then overwrite them.
+   */
+  private checker: KeptPlan | null = null;
   private routine: Routine;
   private arenaAddress = 0;
 
   /** Gives null if it would need more than `maxBytes`, or does not fit. */
   static from(trace: Trace, engine: Engine, maxBytes: number): KeptPlan | null {
-    const stages = stagesOf(trace, engine);
+    const plan = KeptPlan.giving(trace.results, trace, engine, maxBytes);
+    if (!plan?.paysToCheckApart()) return plan;
+    plan.hold(() => (plan.checker = KeptPlan.giving([], trace, engine, maxBytes)));
+    return plan;
+  }
+
+  private static giving(
+    results: readonly Value[],
+    trace: Trace,
+    engine: Engine,
+    maxBytes: number,
+  ): KeptPlan | null {
+    const stages = stagesOf(trace, results, engine);
     const kept = keepRoutine(engine.planner, stages.body, stages.keeper, maxBytes);
     if (kept === null) return null;
     const plan = new KeptPlan(engine, trace, stages, kept);
@@ -124,6 +145,8 @@ export class KeptPlan implements CachedPlan {
   replay(sources: readonly Value[], checksAtOnce: boolean): Value[] {
     const { graph, scheduler } = this.engine;
     const body = (): Value[] => {
+      const checker = checksAtOnce && !graph.trace && !this.checker?.isDisposed && this.checker;
+      if (checker) checker.replay(sources, true);
       if (this.bind(sources)) this.makeConstants('later');
       const outputs = this.outputs.map(
         (slot) => (slot.value = graph.own(createBytes(slot.value.size))),
@@ -137,7 +160,7 @@ export class KeptPlan implements CachedPlan {
         graph.share(resolved(result, value)),
       );
       if (graph.trace) this.showTo(graph.trace);
-      if (token && checksAtOnce) scheduler.fill(token.storage, 'all');
+      if (token && checksAtOnce && !checker) scheduler.fill(token.storage, 'all');
       return results;
     };
     return this.hold(() => graph.runKernel('compile', true, body));
@@ -160,8 +183,18 @@ export class KeptPlan implements CachedPlan {
     return true;
   }
 
+  /** Whether doing the checks twice costs less than copying what it could overwrite. */
+  private paysToCheckApart(): boolean {
+    let bytes = 0;
+    this.routine.heirs.forEach((heir, i) => {
+      if (heir?.grows === false) bytes += this.outputs[i].value.size;
+    });
+    return this.hasChecks && bytes > 0 && cyclesToCheck(this.body) + REPLAY_CYCLES < 2 * bytes * BYTE;
+  }
+
   private free(): void {
     const { heap, store, plans } = this.engine;
+    this.checker?.dispose();
     for (const name of this.held) store.letGo(name);
     for (const storage of [...this.kept.blocks, ...this.names]) heap.release(storage);
     plans.remove(this);

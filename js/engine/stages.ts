@@ -1,4 +1,5 @@
 /** Turns a trace into a fused graph of its own, in two stages: work on constants, and work on the inputs. */
+import { cyclesOf } from '../graph/cost';
 import type { Heap } from '../graph/heap';
 import { createNode } from '../graph/operations';
 import { Storage, type Node, type Value } from '../graph/types';
@@ -28,7 +29,8 @@ class LiveGraph {
   readonly results: readonly Value[];
 
   constructor(
-    { nodes, results }: Trace,
+    nodes: readonly Node[],
+    results: readonly Value[],
     private readonly heap: Heap,
   ) {
     this.results = results.map(this.readTwinOf);
@@ -64,6 +66,19 @@ class LiveGraph {
   }
 }
 
+/** The work of the checks in `body`, with all that they need. */
+export function cyclesToCheck(body: readonly Node[]): number {
+  const needed = new Set<Storage>();
+  let cycles = 0;
+  for (const node of [...body].reverse()) {
+    if (node.complaint === null && !node.outputs.some(({ storage }) => needed.has(storage)))
+      continue;
+    for (const { storage } of node.inputs) needed.add(storage);
+    cycles += cyclesOf(node);
+  }
+  return cycles;
+}
+
 function keeperFor(prelude: Derivation[], varying: ReadonlySet<Storage>): Keeper {
   const numbers = new Map<Storage, number>();
   const placeOf = ({ storage, offset }: Value): string => {
@@ -90,8 +105,9 @@ function keeperFor(prelude: Derivation[], varying: ReadonlySet<Storage>): Keeper
   };
 }
 
-export function stagesOf(trace: Trace, { heap, graph }: Engine): Stages {
-  const { twins, nodes, results, twinOf } = new LiveGraph(trace, heap);
+/** @param wanted The trace's results, or none for a graph that only checks. */
+export function stagesOf(trace: Trace, wanted: readonly Value[], { heap, graph }: Engine): Stages {
+  const { twins, nodes, results, twinOf } = new LiveGraph(trace.nodes, wanted, heap);
   const varying = new Set<Storage>();
   for (const { placeholder, kind } of trace.sources) {
     if (kind === 'input') varying.add(twinOf(placeholder).storage);

@@ -6,7 +6,7 @@ import { bytesOf } from './value';
 
 // In cycles of one core with 128-bit vectors, from timings of large tensors.
 const CALL = 500;
-const BYTE = 1 / 4;
+export const BYTE = 1 / 4;
 export const MULTIPLY_ADD = 1 / 6;
 /** One element under one tap of a window, or one term of a sum that no tile computes. */
 const TAP = 1 / 2;

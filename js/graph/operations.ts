@@ -71,11 +71,11 @@ export interface Code {
   readonly commands: readonly Command[];
 }
 
-/** An output that is mostly a copy of an input. Its kernel copies nothing if it gets that input's memory. */
+/** An output that can take over an input's memory. What they have in common is then not copied. */
 export interface Heir {
   /** The input's index. There may be none there. */
   readonly input: number;
-  /** Whether it is the input with more behind it. If not, it overwrites a part. */
+  /** Whether it is the input with more behind it. If not, it overwrites the input. */
   readonly grows: boolean;
 }
 

@@ -154,10 +154,10 @@ export class LoadedModel {
     signature: Signature,
     inputsOf: () => Value[],
   ): [outputs: Value[], end: (hasFailed: boolean) => void] {
-    const restoreState = this.runner?.saveState();
+    const undo = this.runner?.saveState();
     let outputs: Value[] = [];
     const end = (hasFailed: boolean): void => {
-      restoreState?.(hasFailed);
+      undo?.end(hasFailed);
       for (const { storage } of outputs) this.engine.heap.release(storage);
     };
     try {
@@ -167,6 +167,7 @@ export class LoadedModel {
       end(true);
       throw error;
     }
+    undo?.sawOutputs(outputs);
     return [outputs, end];
   }
 

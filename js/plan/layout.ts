@@ -40,6 +40,12 @@ function createPlace(bytes: number, use: number, donor: Storage | null = null): 
   };
 }
 
+/**
+ * Of a kept plan's results that write all of their elements, those that go over an input. A smaller one
+ * saves less than it costs each replay to find out whether the input is dead.
+ */
+const MIN_HEIR_BYTES = 256 * 1024;
+
 const APPENDED: Heir = { input: 1, grows: true };
 const UPDATED: Heir = { input: 0, grows: false };
 
@@ -86,7 +92,7 @@ function placeFor(
       if (use.place !== null) return use.place;
       if (takesInputs && storage.lender === null)
         return (use.place = createPlace(bytes, index, storage));
-      if (heir) place.base = storage;
+      if (heir || bytes >= MIN_HEIR_BYTES) place.base = storage;
     }
   }
   return place;

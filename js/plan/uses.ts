@@ -12,7 +12,7 @@ export interface Place {
   readonly donor: Storage | null;
   /** Whether its result is one that will be appended to. */
   grows: boolean;
-  /** The input that it begins as a copy of, and whose memory it may yet get. */
+  /** The input whose memory it may yet get: see `Heir`. */
   base: Storage | null;
   /** The storage that is left in it, if that outlives the plan. */
   result: Storage | null;

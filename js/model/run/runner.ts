@@ -13,6 +13,7 @@ import { FileConstants } from './constants';
 import { Held } from './held';
 import { Interpreter, type State } from './interpreter';
 import { bodyOf, type Program } from './program';
+import { SavedState } from './saved-state';
 import { Segments } from './segments';
 import { Switches } from './switches';
 import {
@@ -35,6 +36,11 @@ export interface RunSettings extends Pick<Program, 'narrowsOutputs'> {
 }
 
 export type PortShapes = Pick<Tensor, 'shape' | 'shapeSignature'>;
+
+interface Undo {
+  sawOutputs(outputs: readonly Value[]): void;
+  end(undoes: boolean): void;
+}
 
 const isFixed = ({ tensor }: Port): boolean =>
   tensor.hasRank && !tensor.shapeSignature.includes(-1);
@@ -177,17 +183,17 @@ export class Runner {
     this.segments.forget(bodyOf(this.program, signature));
   }
 
-  /**
-   * Holds the state as it is, until the function that this gives is called. That can undo the next
-   * `run`, unless the state has changed again since.
-   */
-  saveState(): (undoes: boolean) => void {
+  /** Holds the state as it is, so that the next `run` can be undone, unless the state changes again. */
+  saveState(): Undo {
     const { stateChanges } = this;
-    const saved = new Held<StateKey>(this.engine.heap);
-    for (const entry of this.state.entries) saved.set(...entry);
-    return (undoes) => {
-      if (undoes && this.stateChanges === stateChanges + 1) this.replaceState(saved.entries);
-      saved.clear();
+    const saved = new SavedState(this.engine.heap, this.state.entries);
+    return {
+      sawOutputs: (outputs) => saved.lendTo([...outputs, ...this.state.entries.map(([, x]) => x)]),
+      end: (undoes) => {
+        const state = undoes && this.stateChanges === stateChanges + 1 && saved.reclaim();
+        if (state) this.replaceState(state);
+        saved.dispose();
+      },
     };
   }
 

@@ -10,6 +10,7 @@ import { MAX_INT32, MIN_INT32 } from '../../../ops/common/indices';
 import { positionsAlong } from '../../../ops/common/positions';
 import { broadcastTo, slice } from '../../../ops/common/rearrange';
 import { reduce, type ReductionName } from '../../../ops/common/reduce';
+import { replaceRows } from '../../../ops/common/rows';
 import { stridesOf } from '../../../ops/common/strided';
 import { select } from '../../../ops/elementwise/compound';
 import * as gathering from '../../../ops/indexing/gather';
@@ -120,24 +121,24 @@ export const dynamicUpdateSlice: Op = (call) => {
   const [x, update, starts] = [0, 1, 2].map((index) => call.input(index));
   expectRank(update, 'the update', x.shape.length);
   expectShape(starts, 'the start', [x.shape.length]);
-  const positions = stridesOf(x.shape).reduce(
+  const rooms = x.shape.map((length, axis) => length - update.shape[axis]);
+  if (rooms.some((room) => room < 0))
+    refuse(`[${update.shape.join()}] does not fit in [${x.shape.join()}]`);
+  // The axes after these are written whole, as rows.
+  const depth = rooms.reduce((count, room, axis) => (room > 0 ? axis + 1 : count), 0);
+  const outer = update.shape.slice(0, depth);
+  const positions = stridesOf(x.shape.slice(0, depth)).reduce(
     (sum, stride, axis) => {
-      const room = x.shape[axis] - update.shape[axis];
-      if (room < 0) refuse(`[${update.shape.join()}] does not fit in [${x.shape.join()}]`);
-      const start = call.clip(
-        saturatingCast(graph, slice(graph, starts, [axis], [1]), 'int32'),
-        0,
-        room,
-      );
-      const along = call.apply('Add', positionsAlong(call.graph, update.shape, axis), start);
+      let along = positionsAlong(graph, outer, axis);
+      if (rooms[axis] > 0) {
+        const start = saturatingCast(graph, slice(graph, starts, [axis], [1]), 'int32');
+        along = call.apply('Add', along, call.clip(start, 0, rooms[axis]));
+      }
       return call.apply('Add', sum, call.apply('Multiply', along, stride));
     },
     fill(graph, [], 'int32', 0),
   );
-  const [base, indices, updates] = [x, positions, update].map((each) =>
-    reshaped(each, [each.size]),
-  );
-  return reshaped(scattering.scatterUpdate(graph, base, indices, updates), x.shape);
+  return update.size > 0 ? replaceRows(graph, x, depth, positions, update) : x;
 };
 
 export const reverseSequence: Op = (call) => {

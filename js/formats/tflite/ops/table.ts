@@ -50,7 +50,7 @@ export const BUILTIN_OPS: Readonly<Record<string, Op>> = {
   DEQUANTIZE: conversions.rescale,
   DILATE: picking(movement.dilate),
   DIV: elementwise.divide,
-  DYNAMIC_UPDATE_SLICE: picking(indexing.dynamicUpdateSlice),
+  DYNAMIC_UPDATE_SLICE: moving(indexing.dynamicUpdateSlice),
   ELU: elementwise.unary('Elu'),
   EMBEDDING_LOOKUP: indexing.embeddingLookup,
   EQUAL: elementwise.comparison('Equal'),
