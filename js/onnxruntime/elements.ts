@@ -1,25 +1,39 @@
 /** Converts between the data of ONNX Runtime's tensors and the elements that the graph holds. */
 import type { Tensor } from 'onnxruntime-common';
+import type { Engine } from '../engine/engine';
 import { bytesIn } from '../formats/onnx/reader/tensors';
 import type { Port } from '../formats/onnx/types';
-import type { Builder } from '../graph/builder';
 import { refuse } from '../graph/errors';
 import type { NumericArray } from '../graph/heap';
 import type { DType, Value } from '../graph/types';
-import { checkedSize } from '../graph/value';
+import { checkedSize, createValue } from '../graph/value';
 import { storedElements } from '../model/elements';
 import { outerDType } from '../model/quantization';
 import { BITS, type TensorType } from '../model/types';
 
-/** A copy of a checked feed in the heap. float16 data may be a Float16Array or its bits. */
-export function uploaded(graph: Builder, { name, tensor }: Port, feed: Tensor): Value {
-  const { data, dims } = feed;
+/**
+ * A copy of a checked feed in the heap. float16 data may be a Float16Array or its bits.
+ * @param isIdle Whether no kernel will read it, so that any elements will do.
+ */
+export function uploaded(
+  { graph, scheduler }: Engine,
+  { name, tensor }: Port,
+  feed: Tensor,
+  isIdle: boolean,
+): Value {
+  // It may be another tensor's stand-in.
+  const [data, dims] = [feed.data?.valueOf(), feed.dims];
   const [type, dtype] = [feed.type as TensorType, outerDType(tensor)];
   // A program can change `dims`, or transfer the buffer.
   const size = checkedSize(dims, dtype);
   if (!ArrayBuffer.isView(data) || data.byteLength !== Math.ceil((size * BITS[type]) / 8))
     refuse(`the data of the input ${name} does not fill ${type} [${dims.join()}]`);
   if (size === 0) return graph.fromElements([...dims], dtype, null);
+  if (isIdle) {
+    const blank = graph.own(createValue([...dims], dtype));
+    scheduler.allocate(blank.storage);
+    return blank;
+  }
   const elements =
     type === 'int64' ? (data as BigInt64Array) : storedElements(type, bytesIn(data), size);
   return graph.fromElements([...dims], dtype, elements);

@@ -4,6 +4,11 @@ import { viewIn } from '../graph/elements';
 import { createValue } from '../graph/value';
 import type { Output } from '../model/outputs';
 import { dataOf } from './elements';
+import { needsStandIn, withStandIn, type Data } from './stand-in';
+
+const NOTHING = new ArrayBuffer(0);
+/** A tensor has one of these until it is made lazy. */
+const empties: Partial<Record<Tensor.Type, Tensor.DataType>> = {};
 
 const outputs = new WeakMap<object, Output>();
 
@@ -18,10 +23,11 @@ export function lazyTensor(
   TensorClass: TensorConstructor,
   type: Tensor.Type,
   output: Output,
+  name: string,
 ): Tensor {
   const { shape, size, dtype } = output.value;
-  const none = viewIn(new ArrayBuffer(0), 0, createValue([0], dtype));
-  const tensor = new TensorClass(type, dataOf(type, none), [0]);
+  const empty = (empties[type] ??= dataOf(type, viewIn(NOTHING, 0, createValue([0], dtype))));
+  const tensor = new TensorClass(type, empty, [0]);
   Object.assign(tensor, { dims: [...shape], size });
   let data: unknown;
   const settle = (given: unknown): void => {
@@ -29,15 +35,13 @@ export function lazyTensor(
     outputs.delete(tensor);
     output.dispose();
   };
+  const read = (): Data => {
+    if (outputs.has(tensor)) settle(dataOf(type, output.read()));
+    return data as Data;
+  };
+  const get = needsStandIn(name) ? withStandIn(tensor, empty as Data, read) : read;
   // It stays an accessor, since a program may freeze the tensor.
-  Object.defineProperty(tensor, 'cpuData', {
-    get() {
-      if (outputs.has(tensor)) settle(dataOf(type, output.read()));
-      return data;
-    },
-    set: settle,
-    enumerable: true,
-  });
+  Object.defineProperty(tensor, 'cpuData', { get, set: settle, enumerable: true });
   outputs.set(tensor, output);
   output.belongTo(tensor);
   return tensor;

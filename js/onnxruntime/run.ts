@@ -1,6 +1,7 @@
 /** One call of a model, from checked feeds to tensors. */
 import type { Tensor, TensorConstructor } from 'onnxruntime-common';
 import { PlanTable } from '../engine/plan-table';
+import { idleInputsOf, type IdleInput } from '../formats/onnx/idle-inputs';
 import { withoutUnread } from '../formats/onnx/rewrites/unread';
 import type { Port, Subgraph } from '../formats/onnx/types';
 import type { Value } from '../graph/types';
@@ -20,6 +21,7 @@ export class Caller {
   private readonly unread: UnreadOutputs;
   /** The model as it is without the outputs that a call has not asked for. */
   private readonly parts = new PlanTable<{ signature: Signature; dispose(): void }>();
+  private readonly idleInputs: readonly IdleInput[];
   private latest: Occasion = { isLatest: true };
 
   constructor(
@@ -27,6 +29,7 @@ export class Caller {
     private readonly TensorClass: TensorConstructor,
   ) {
     this.unread = UnreadOutputs.of(model.engine);
+    this.idleInputs = idleInputsOf(model.file);
   }
 
   /** The outputs with these names. The feeds are taken before it returns. */
@@ -39,7 +42,8 @@ export class Caller {
     const values = await this.model.compute(signature, () => {
       try {
         const inputs = signature.inputs as Port[];
-        return inputs.map((port) => this.valueOf(port, feeds[port.name], occasion));
+        const idle = this.idleFor(feeds);
+        return inputs.map((port) => this.valueOf(port, feeds[port.name], occasion, idle));
       } finally {
         this.unread.trim();
         previous.isLatest = false;
@@ -75,10 +79,18 @@ export class Caller {
     return parts.set(key, { signature, dispose: () => model.forget(signature) }).signature;
   }
 
-  private valueOf(port: Port, feed: Tensor, occasion: Occasion): Value {
+  /** The inputs of which these feeds' branch reads no element. */
+  private idleFor(feeds: Readonly<Record<string, Tensor>>): Set<Port['tensor']> {
+    const idle = this.idleInputs.filter(
+      ({ flag, setting }) => Boolean(feeds[flag.name].data[0]) === setting,
+    );
+    return new Set(idle.map(({ tensor }) => tensor));
+  }
+
+  private valueOf(port: Port, feed: Tensor, occasion: Occasion, idle: Set<Port['tensor']>): Value {
     const { engine } = this.model;
     const value = unreadOutputOf(feed)?.valueFor(engine, occasion);
-    if (!value) return uploaded(engine.graph, port, feed);
+    if (!value) return uploaded(engine, port, feed, idle.has(port.tensor));
     const { graph } = engine;
     // A program can change `dims`.
     if (isCache(value) && sameShape(value.shape, feed.dims)) return graph.share(value);
@@ -93,7 +105,7 @@ export class Caller {
     const type = typeOf(port, value.dtype);
     const output = this.unread.add(value, occasion);
     if (isCache(value) || bytesOf(value) >= MIN_LAZY_BYTES)
-      return lazyTensor(this.TensorClass, type, output);
+      return lazyTensor(this.TensorClass, type, output, port.name);
     return new this.TensorClass(type, dataOf(type, output.read()), [...value.shape]);
   }
 }

@@ -195,6 +195,44 @@ test('a present that has been changed comes back as it is now', () =>
     expect(plain(first)).toEqual(headsUpTo(2));
   }));
 
+test("a look at the class of a present's cpuData copies nothing, and any use gives its data", () =>
+  withHeads(async (add) => {
+    const presents = [await add(null, 2)];
+    for (let i = 0; i < 4; i++) presents.push(await add(presents[i]));
+    const look = (x) => [x.location, x.cpuData instanceof Float32Array];
+    const { result, read } = await traffic(() => presents.map(look));
+    expect(result).toEqual(Array(5).fill(['cpu', true]));
+    if ('Float16Array' in globalThis) expect(read).toBe(0);
+    expect(structuredClone(presents[0]).cpuData).toEqual(headsUpTo(2).data);
+    expect([...presents[1].cpuData]).toEqual([...headsUpTo(3).data]);
+    const { cpuData, dims } = presents[2];
+    cpuData[0] = -1;
+    expect([presents[2].data[0], cpuData.length]).toEqual([-1, 4 * 24]);
+    expect((await add(new lanes.Tensor('float32', cpuData, dims))).data[0]).toBe(-1);
+    expect(ArrayBuffer.isView(await presents[3].getData())).toBe(true);
+    presents[4].dispose();
+    expect([presents[4].location, presents[4].cpuData]).toEqual(['none', undefined]);
+  }));
+
+test('an input that the branch does not read is not copied in', () => {
+  const branch = (...nodes) => ({ nodes, outputs: { z: {} } });
+  const branches = {
+    then_branch: branch(['Size', ['large'], 'size'], ['Cast', ['size'], 'z', { to: 1 }]),
+    else_branch: branch(['ReduceSum', ['large'], 'z', { keepdims: 0 }]),
+  };
+  const [large, flag] = [positions([0], 0, 0, 100), (x) => tensor('bool', [1], [x])];
+  const graph = {
+    inputs: { large, flag: flag(0) },
+    nodes: [['If', ['flag'], 'y', branches]],
+    outputs: { y: {} },
+  };
+  return withSession(graph, async (run) => {
+    const { result, written } = await traffic(() => run({ large, flag: flag(1) }));
+    expect([result.y.data[0], written < 100]).toEqual([100, true]);
+    expect((await run({ large, flag: flag(0) })).y.data[0]).toBe(64 * 4950);
+  });
+});
+
 test('a float16 cache is not copied, and has the values that reading it gives', () => {
   const graph = {
     inputs: { past: { type: 'float16' }, x: { type: 'float16' } },

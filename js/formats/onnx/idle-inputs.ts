@@ -1,0 +1,33 @@
+/** The inputs that only one branch reads, as in a decoder that has its first step and its later ones in one file. */
+import type { ModelFile } from '../../model/types';
+import { readsOnlyShape } from './shapes';
+import type { Subgraph, Tensor } from './types';
+
+/** While the input `flag` has this setting, no element of `tensor` is read. */
+export interface IdleInput {
+  readonly tensor: Tensor;
+  readonly flag: Tensor;
+  readonly setting: boolean;
+}
+
+/** With repeats. An `If` counts as reading all that its branches capture. */
+const readIn = ({ operators, outputs }: Subgraph): (Tensor | null)[] => [
+  ...operators.flatMap((operator) => (readsOnlyShape(operator) ? [] : operator.inputs)),
+  ...outputs,
+];
+
+export function idleInputsOf({ main, subgraphs }: ModelFile): IdleInput[] {
+  const subgraph = main.subgraph as Subgraph;
+  const choice = subgraph.operators.find(({ name }) => name === 'If');
+  const flag = choice?.inputs[0];
+  if (!choice || !flag || !subgraph.inputs.includes(flag)) return [];
+  const others = subgraph.operators.filter((operator) => operator !== choice);
+  const outside = readIn({ ...subgraph, operators: others });
+  return [true, false].flatMap((setting) => {
+    const branch = choice.attributes.named.get(setting ? 'then_branch' : 'else_branch');
+    if (branch?.type !== 'graph') return [];
+    const inside = readIn(subgraphs[branch.value.index] as Subgraph);
+    const read = new Set([flag, ...outside, ...inside]);
+    return subgraph.inputs.flatMap((tensor) => (read.has(tensor) ? [] : { tensor, flag, setting }));
+  });
+}
