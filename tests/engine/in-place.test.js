@@ -28,15 +28,17 @@ const firstsOf = (data, count) => Array.from({ length: count }, (_, i) => data[i
 
 const UPDATES = {
   tensorScatterUpdate: (cache, at, row) => tf.tensorScatterUpdate(cache, tf.reshape(at, [1, 1]), row),
-  where: (cache, at, row) =>
-    tf.where(tf.equal(tf.expandDims(tf.range(0, LENGTH, 1, 'int32'), 1), at), row, cache),
+  'a mask'(cache, at, row) {
+    const mask = tf.cast(tf.reshape(tf.oneHot(at, LENGTH), [LENGTH, 1]), 'float32');
+    return tf.add(tf.mul(cache, tf.sub(1, mask)), tf.matMul(mask, row));
+  },
 };
 
 describe.each([
   ['tensorScatterUpdate', 'eagerly'],
   ['tensorScatterUpdate', 'compiled'],
-  ['where', 'eagerly'],
-  ['where', 'compiled'],
+  ['a mask', 'eagerly'],
+  ['a mask', 'compiled'],
 ])('a variable that %s updates, %s', (name, mode) => {
   /** Token t at position p writes a row of t + 1, and gives the sum of a column. */
   function decoder() {
