@@ -23,8 +23,11 @@ constexpr int kAmpleItems = 12;
 
 // From here down, expOfNegative gives 0.
 constexpr float kVanishingExponent = -88;
-// Packing a key and a value takes about as long as streaming them loses on so many queries.
-constexpr int kMaxStreamedQueries = 4;
+
+// Streaming saves the packing, and costs more for each query. By timings of 32 and 1,024 keys.
+bool suitsStreaming(const Attention& shape) {
+  return shape.queries <= std::clamp(shape.keys / 8, 4, 16);
+}
 
 // `count` rows times all of `right`.
 void multiply(const float* left, int stride, int count, const PackedMatrix& right,
@@ -225,7 +228,7 @@ void attention(Scratch& scratch, std::span<const uint8_t* const> inputs, const A
                     scalingBy(scratch, shape.scale, blockKeys),
                     scratch.takePerThread<float>(int64_t{blockKeys} * shape.depth),
                     scratch.takePerThread<float>(int64_t{blockKeys} * packedWidth(shape.width))};
-  if (shape.queries <= kMaxStreamedQueries || weights != nullptr) {
+  if (suitsStreaming(shape) || weights != nullptr) {
     runStreamed(scratch, tiled, weights);
   } else if (!scratch.isMeasuring()) {
     runTiled(tiled);
