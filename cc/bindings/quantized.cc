@@ -5,7 +5,6 @@
 
 namespace lanes {
 
-using quantized::BlockWeights;
 using quantized::ByteRange;
 using quantized::Quantization;
 using quantized::WeightGrid;
@@ -14,8 +13,6 @@ LANES_RECORD(ByteRange, zeroPoint, lowest, highest);
 LANES_RECORD(WeightGrid, isSigned, zeroPoint);
 LANES_RECORD(Quantization, zeroPoint, zeroPoints, scales, rowsPerGrid, weights, channelZeroPoints,
              bias, factors, result, range);
-LANES_RECORD(BlockWeights, bits, isSigned, rowBytes, blockDepth, scales, gridStride, zeroPoints,
-             zeroPoint);
 
 EMSCRIPTEN_BINDINGS(quantized) {
   using namespace quantized;
@@ -26,13 +23,9 @@ EMSCRIPTEN_BINDINGS(quantized) {
   bind<unpackByteWeights>("unpackByteWeights(packed, isSigned, depth, first, count)");
   bindKernel<convolveBytes, kCanPause>(
       "convolveBytes(x, packed, method, window, quantization, epilogue, out)");
-  bindKernel<multiplyBlocks, kCanPause>(
-      "multiplyBlocks(x, packed, rows, depth, columns, blockDepth, quantization, epilogue, out)");
   bindKernel<depthwiseBytes, kCanPause>(
       "depthwiseBytes(x, filter, method, window, quantization, out)");
   bindKernel<findGrid>("findGrid(x, count, grid)");
-  bindKernel<multiplyWidened, kCanPause>(
-      "multiplyWidened(x, weights, form, rows, depth, columns, out)");
   bindKernel<poolBytes, kCanPause>("poolBytes(x, window, isMaximum, range, out)");
 }
 

@@ -51,6 +51,17 @@ LANES_INLINE
   return __builtin_bit_cast(U8x16, (I32x4{word, word, word, word}));
 }
 
+// Four unsigned 16-bit integers, which may lie in the slack too.
+#if __has_feature(address_sanitizer)
+[[clang::no_sanitize("address"), gnu::noinline]] inline
+#else
+LANES_INLINE
+#endif
+    U32x4 loadWidenedShorts(const uint8_t* from) {
+  using Unaligned [[gnu::vector_size(8), gnu::aligned(1)]] = uint16_t;
+  return __builtin_convertvector(*reinterpret_cast<const Unaligned*>(from), U32x4);
+}
+
 template <class Bytes>
   requires(sizeof(Bytes{}[0]) == 1)
 LANES_INLINE Wide<I16x8> widen(Bytes x) {
@@ -130,6 +141,27 @@ LANES_INLINE U8x16 narrowToBytes(Quad<I32x4> x) {
 #endif
 }
 
+// These two are for values that fit the narrower type.
+LANES_INLINE I16x8 narrowToShorts(Wide<I32x4> x) {
+#ifdef __wasm_simd128__
+  return std::bit_cast<I16x8>(wasm_i16x8_narrow_i32x4(x.low, x.high));
+#else
+  return __builtin_convertvector(__builtin_shufflevector(x.low, x.high, 0, 1, 2, 3, 4, 5, 6, 7),
+                                 I16x8);
+#endif
+}
+
+LANES_INLINE I8x16 narrowToSignedBytes(Wide<I16x8> x) {
+#ifdef __wasm_simd128__
+  return std::bit_cast<I8x16>(
+      wasm_i8x16_narrow_i16x8(std::bit_cast<v128_t>(x.low), std::bit_cast<v128_t>(x.high)));
+#else
+  return __builtin_convertvector(
+      __builtin_shufflevector(x.low, x.high, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15),
+      I8x16);
+#endif
+}
+
 // Lane i is a[2i] * b[2i] + a[2i + 1] * b[2i + 1].
 LANES_INLINE I32x4 dotPairs(I16x8 a, I16x8 b) {
 #ifdef __wasm_simd128__
@@ -193,6 +225,16 @@ LANES_INLINE I32x4 relaxedDot([[maybe_unused]] U8x16 a, [[maybe_unused]] U8x16 b
 #endif
 }
 
+// `dotPairs` of signed bytes and bytes below 128. Only the relaxed binaries have it.
+LANES_INLINE I16x8 relaxedDotPairs([[maybe_unused]] U8x16 a, [[maybe_unused]] U8x16 b) {
+#ifdef __wasm_relaxed_simd__
+  return __builtin_wasm_relaxed_dot_i8x16_i7x16_s_i16x8(std::bit_cast<I8x16>(a),
+                                                        std::bit_cast<I8x16>(b));
+#else
+  return I16x8{};
+#endif
+}
+
 // a[0], b[0], a[1], b[1]...
 LANES_INLINE Wide<U8x16> interleave(U8x16 a, U8x16 b) {
   return {
@@ -208,7 +250,8 @@ LANES_INLINE Wide<U8x16> interleavePairs(U8x16 a, U8x16 b) {
 }
 
 // As `settle` for floats.
-LANES_INLINE void settle([[maybe_unused]] I32x4& value) {
+template <class Integers>
+LANES_INLINE void settle([[maybe_unused]] Integers& value) {
 #ifdef __wasm_simd128__
   asm volatile("" : "+r"(value)::"memory");
 #endif

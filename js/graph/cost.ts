@@ -62,7 +62,9 @@ const WORK: { readonly [Name in Op]?: (node: NodeOf<Name>) => number } = {
     ((outputs[0].size * inputs[1].size) / attributes.channels) * MULTIPLY_ADD,
   quantizedConvolution: ({ outputs, attributes: { window } }) =>
     perTap(outputs[0], window) * window.inChannels,
-  multiplyWidened: ({ outputs, attributes: [, , depth] }) => outputs[0].size * depth * TAP,
+  // Unpacking the weights takes as long as one more row.
+  blockProduct: ({ attributes: { rows, form } }) =>
+    (rows + 1) * form.depth * form.columns * MULTIPLY_ADD,
   transposedConvolution: ({ inputs }) => gradient(inputs[0], inputs[1]),
   convolveFilterGradient: ({ inputs, outputs }) => gradient(inputs[1], outputs[0]),
   depthwiseConvolution: ({ outputs, attributes }) => perTap(outputs[0], attributes.window),

@@ -27,6 +27,10 @@ export function attributesOf(node: Node): Description {
     const { rows, depth, columns, transposeA, transposeB } = node.attributes.product;
     Object.assign(description, { rows, depth, columns, transposeA, transposeB });
   }
+  if (is(node, 'blockProduct')) {
+    const { depth, columns, bits } = node.attributes.form;
+    Object.assign(description, { rows: node.attributes.rows, depth, columns, bits });
+  }
   if (is(node, 'attention')) {
     const [{ batches, queries, keys, depth }] = node.attributes;
     Object.assign(description, { batches, queries, keys, depth });

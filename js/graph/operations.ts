@@ -1,5 +1,12 @@
 /** The nodes that are more than a kernel's call: passes know them, and plans lower them. */
-import type { EpilogueSpec, MatrixProduct, Quantization, Window } from '#native';
+import type {
+  BlockWeights,
+  EpilogueSpec,
+  IntegerRows,
+  MatrixProduct,
+  Quantization,
+  Window,
+} from '#native';
 import type { AttributesOf, KernelName } from '../loader/instance';
 import type { Operator } from './operators';
 import type { Node, Shape, Value } from './types';
@@ -104,8 +111,14 @@ export interface Operations {
   bottleneck: Bottleneck;
   /** This resize of the data, and then a pointwise convolution. */
   resizedProduct: Product & { readonly resize: AttributesOf<'resize'> };
-  /** It has an epilogue only if it gives floats. With a `blockDepth`, each block has its factors. */
-  quantizedConvolution: WindowProduct & Quantized & { readonly blockDepth: number | null };
+  /** It has an epilogue only if it gives floats. */
+  quantizedConvolution: WindowProduct & Quantized;
+  /** Without `integers`, the data stays float. */
+  blockProduct: Product & {
+    readonly rows: number;
+    readonly form: BlockWeights;
+    readonly integers: IntegerRows | null;
+  };
   quantizedDepthwise: Quantized & { readonly window: Window };
   fourier: {
     readonly transform: 'forward' | 'inverse' | 'real' | 'inverseReal';
@@ -131,6 +144,7 @@ export const PRODUCTS = [
   'bottleneck',
   'resizedProduct',
   'quantizedConvolution',
+  'blockProduct',
 ] as const;
 
 export type ProductOp = (typeof PRODUCTS)[number];

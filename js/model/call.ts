@@ -13,9 +13,11 @@ import type { Operator, Tensor } from './types';
 /** A state tensor, or the number of a resource variable. */
 export type StateKey = Tensor | number;
 
-/** A way to make a byte for each element of a constant from its data. */
+/** A way to make bytes of a constant's data. */
 export interface ByteForm {
   readonly name: string;
+  /** How many it makes, unless that is one for each element. */
+  readonly bytes?: number;
   from(data: Uint8Array): Uint8Array;
 }
 

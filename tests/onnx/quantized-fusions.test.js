@@ -9,7 +9,7 @@ const Y = { y: {} };
 /** The graph agrees with ONNX Runtime. Gives its products. */
 async function productsOf(graph, feeds) {
   await expectSameAsOrt(graph, feeds);
-  return (await jobsOf(graph, feeds)).filter(({ op, route }) => route || op === 'multiplyWidened');
+  return (await jobsOf(graph, feeds)).filter(({ route }) => route);
 }
 
 const integerProduct = (name, result) => ({
@@ -183,9 +183,9 @@ describe.each(['uint8', 'int8'])('between conversions of %s', (type) => {
 
 describe('floats times dequantised weights', () => {
   const widened = {
-    name: 'lanes.MatMulWidened',
-    op: 'multiplyWidened',
-    route: null,
+    name: expect.stringContaining('lanes.MatMulWidened'),
+    op: 'blockProduct',
+    route: expect.stringMatching(/^float streams|widened blocks$/),
     result: undefined,
   };
 
@@ -206,6 +206,7 @@ describe('floats times dequantised weights', () => {
     ['uint8', [3, 7], { axis: 0, block_size: 16 }],
     ['int4', [3, 7], { axis: 0, block_size: 16 }],
     ['uint4', [7], { axis: -1 }],
+    ['int4', [], {}],
   ])('of %s with scales of %j', (type, each, attributes) => {
     const constants = {
       w: integers(type, 41, 7),
@@ -223,6 +224,26 @@ describe('floats times dequantised weights', () => {
       ['Gemm', ['x', 'wReals', 'c'], 'y', { transB: 1 }],
     ];
     return expectWidened(nodes, constants, { x: floats(3, 18) });
+  });
+
+  test.each([
+    ['int4', 48, [9, 3], { axis: 1, block_size: 16 }],
+    ['uint4', 48, [9, 2], { axis: -1, block_size: 32 }],
+    ['uint4', 37, [9, 3], { axis: 1, block_size: 16 }],
+    ['int4', 37, [9], { axis: 0 }],
+    ['uint4', 48, [], {}],
+  ])('of a tied table of %s, %i wide, with scales of %j', (type, width, each, attributes) => {
+    const constants = {
+      w: integers(type, 9, width),
+      wScale: scales(0.01, ...each),
+      wZero: integers(type, ...each),
+    };
+    const nodes = [
+      dequantize('w', attributes),
+      ['Gather', ['wReals', 'ids'], 'x'],
+      ['Gemm', ['x', 'wReals'], 'y', { transB: 1 }],
+    ];
+    return expectWidened(nodes, constants, { ids: longs(3, -1, 0) });
   });
 
   test.each(['uint8', 'int8'])('of a table of %s that also gives the embeddings', async (type) => {

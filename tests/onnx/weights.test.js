@@ -135,11 +135,48 @@ describe('the heap has one copy', () => {
       { table: integers('int8', 300, 400), scale: scales(0.01) },
     ));
 
+  const [ofProduct, ofLookUp] = [{ K: 512, N: 300, block_size: 32 }, { block_size: 32 }];
+
+  test.each([
+    ['look-up', [300, 16, 16], longs(300, 256), 'view', 'w'],
+    ['product', [300, 256], longs(-1, 16, 16), 'w', 'view'],
+  ])(
+    'of a tied table of four bits that is reshaped for the %s',
+    async (_, dims, shape, ...read) => {
+      const graph = await expectHeldOnce(
+        [
+          ['Reshape', ['w', 'shape'], 'view'],
+          ['com.microsoft.GatherBlockQuantized', [read[0], 'ids', 'scale', 'zero'], 'x', ofLookUp],
+          ['com.microsoft.MatMulNBits', ['x', read[1], 'scale', 'zero'], 'y', ofProduct],
+        ],
+        {
+          w: integers('uint8', ...dims),
+          shape,
+          scale: scales(0.01, 300, 16),
+          zero: integers('uint8', 300, 8),
+        },
+      );
+      await expectSameAsOrt(graph, ...calls);
+    },
+  );
+
+  test.each(['int4', 'uint4'])('of a tied table of %s behind DequantizeLinear', (type) =>
+    expectHeldOnce(
+      [
+        ['DequantizeLinear', ['w', 'scale'], 'reals', { axis: 1, block_size: 32 }],
+        ['Gather', ['reals', 'ids'], 'x'],
+        ['Transpose', ['reals'], 'columns'],
+        ['MatMul', ['x', 'columns'], 'y'],
+      ],
+      { w: integers(type, 300, 512), scale: scales(0.01, 300, 16) },
+    ),
+  );
+
   test('of weights of four bits', () =>
     expectHeldOnce(
       [
         ['Gather', ['table', 'ids'], 'x'],
-        ['com.microsoft.MatMulNBits', ['x', 'w', 'scale'], 'y', { K: 512, N: 300, block_size: 32 }],
+        ['com.microsoft.MatMulNBits', ['x', 'w', 'scale'], 'y', ofProduct],
       ],
       { table: floats(7, 512), w: integers('uint8', 300, 16, 16), scale: scales(0.01, 300, 16) },
     ));

@@ -177,9 +177,37 @@ test.each([1, 3, 40])('%i rows of floats meet int4 weights in blocks', (rows) =>
   ];
   const options = [byte(0), null, null, true];
   return expectExact(
-    /blocks by/,
+    rows === 1 ? /integer streams/ : /integer tiles/,
     op('FULLY_CONNECTED', inputs, [tensor([rows, channels])], options, 12),
   );
+});
+
+describe.each([1, 2, 9])('%i rows meet int4 weights with a scale for each channel', (rows) => {
+  function nibbles(channels, depth) {
+    const scale = Array.from({ length: channels }, () => 0.04 + 0.06 * next());
+    const { data } = weights([channels, depth / 2], 'uint8');
+    return tensor([channels, depth], 'int4', { data, scale, axis: 0 });
+  }
+  const route = rows < 3 ? /integer streams/ : /integer tiles/;
+
+  test('as floats', () => {
+    const [channels, depth] = [between(2, 30), 2 * between(1, 150)];
+    const inputs = [tensor([rows, depth]), nibbles(channels, depth), weights([channels])];
+    const options = [byte(1), null, null, true];
+    return expectExact(
+      route,
+      op('FULLY_CONNECTED', inputs, [tensor([rows, channels])], options, 12),
+    );
+  });
+
+  test('as int8', () => {
+    const [channels, depth] = [between(2, 30), 2 * between(1, 150)];
+    const filter = nibbles(channels, depth);
+    const bias = weights([channels], 'int32', { scale: filter.scale.map((s) => s * 0.02) });
+    const inputs = [quantized('int8', [rows, depth], 0.02), filter, bias];
+    const result = quantized('int8', [rows, channels], 0.012 * Math.sqrt(depth));
+    return expectExact(route, op('FULLY_CONNECTED', inputs, [result], [activation()], 12));
+  });
 });
 
 describe('rows of a quantised table are gathered as bytes', () => {

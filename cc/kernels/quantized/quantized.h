@@ -61,13 +61,6 @@ void convolveBytes(Scratch& scratch, const uint8_t* x, const uint8_t* packed, Me
                    const Window& window, const Quantization& quantization, const EpilogueSpec& spec,
                    void* out);
 
-// Rows of bytes times weights that have no zero point, and a factor for every `blockDepth` of them:
-// [blocks][columns]. That is a multiple of 8, and divides the depth. It has no bias, and gives
-// floats.
-void multiplyBlocks(Scratch& scratch, const uint8_t* x, const uint8_t* packed, int rows, int depth,
-                    int columns, int blockDepth, const Quantization& quantization,
-                    const EpilogueSpec& spec, float* out);
-
 // With a multiplier of 1, one zero point for the input, and a result of bytes. The filter is
 // [height, width, channels], and is not packed.
 void depthwiseBytes(Scratch& scratch, const uint8_t* x, const uint8_t* filter, Method method,

@@ -55,7 +55,9 @@ export class FileConstants {
     const known = this.named.get(key);
     if (known) return known;
     const count = sizeOf(tensor.shape);
-    const value = createBytes(form ? count : Math.ceil((count * BITS[tensor.type]) / 8));
+    const value = createBytes(
+      form ? (form.bytes ?? count) : Math.ceil((count * BITS[tensor.type]) / 8),
+    );
     return form
       ? this.add(key, value, value, () => form.from(this.file.of(tensor)))
       : this.addStored(key, tensor, value);

@@ -19,7 +19,7 @@ export interface Weights extends WeightGrid {
   readonly bytes: Value;
   /** As int32, what each output channel adds to the zero point. Not for a result of bytes. */
   readonly channelZeroPoints?: Value;
-  /** As float32, one for each output channel; or a row of those for each block of the depth. */
+  /** As float32, one for each output channel. */
   readonly factors?: Value;
   /** As int32, one for each output channel. */
   readonly bias?: Value;
@@ -63,7 +63,7 @@ export function convolveToBytes(
 ): Value {
   const [inputs, quantization] = operandsOf(x, weights, window, range);
   const channels = window.outChannels;
-  const attributes = { window, channels, epilogue: NO_EPILOGUE, quantization, blockDepth: null };
+  const attributes = { window, channels, epilogue: NO_EPILOGUE, quantization };
   return graph.compute('quantizedConvolution', inputs, attributes, outShape, 'uint8');
 }
 
@@ -76,26 +76,20 @@ export function convolveToIntegers(
 ): Value {
   const [inputs, quantization] = operandsOf(x, weights, window, 'integers');
   const channels = window.outChannels;
-  const attributes = { window, channels, epilogue: NO_EPILOGUE, quantization, blockDepth: null };
+  const attributes = { window, channels, epilogue: NO_EPILOGUE, quantization };
   return graph.compute('quantizedConvolution', inputs, attributes, outShape, 'int32');
 }
 
-/** Whether weights with a scale for every `blockDepth` of a row's `depth` can stay bytes. */
-export const suitsBlocks = (grid: WeightGrid, depth: number, blockDepth: number): boolean =>
-  grid.zeroPoint === (grid.isSigned ? 0 : 128) && blockDepth % 8 === 0 && depth % blockDepth === 0;
-
-/** With a `blockDepth`, the window has one tap and no stride, and the weights have no bias. */
 export function convolveToFloats(
   graph: Builder,
   x: Activations,
   weights: Weights,
   { window, outShape }: Geometry,
   followers: readonly Follower[],
-  blockDepth: number | null = null,
 ): Value {
   const [inputs, quantization] = operandsOf(x, weights, window, 'floats');
   const channels = window.outChannels;
-  const attributes = { window, channels, epilogue: NO_EPILOGUE, quantization, blockDepth };
+  const attributes = { window, channels, epilogue: NO_EPILOGUE, quantization };
   return computeProduct(
     graph,
     outShape,

@@ -2,12 +2,13 @@
 import type { NodeOf, ProductOp } from '../../graph/operations';
 import type { Node } from '../../graph/types';
 import type { Lowering } from '../command';
+import { blockRoutes } from './blocks';
 import { bands, depthwiseStrips } from './depthwise';
 import { direct, oneChannel, phases, spreadPatches } from './convolution';
 import { longFilterAcross, longFilterDown } from './long-filter';
 import { columnStream, rowDots, rowStream, smallMatrices, tiles } from './matrix';
 import { multiplyThenResize } from './resized';
-import { quantizedBlocks, quantizedStrips, quantizedTiles } from './quantized';
+import { quantizedStrips, quantizedTiles } from './quantized';
 import { UNSUITED, type Route } from './route';
 import { winograd } from './winograd';
 
@@ -19,7 +20,8 @@ const ROUTES = {
   depthwiseConvolution: [depthwiseStrips],
   bottleneck: [bands],
   resizedProduct: [multiplyThenResize],
-  quantizedConvolution: [...quantizedTiles, quantizedBlocks],
+  quantizedConvolution: quantizedTiles,
+  blockProduct: blockRoutes,
   quantizedDepthwise: quantizedStrips,
 } satisfies { [Name in ProductOp | 'quantizedDepthwise']: readonly Route<Name>[] };
 

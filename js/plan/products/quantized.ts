@@ -52,9 +52,9 @@ function withPanels(
 
 export const quantizedTiles = METHODS.map((method): Route<'quantizedConvolution'> => ({
   name: `GEMM by ${METHOD_NAMES[method]}`,
-  price({ window, blockDepth }, native) {
+  price({ window }, native) {
     const terms = outputPixelsOf(window) * tapsOf(window) * window.inChannels;
-    return blockDepth === null ? priceOf(method, terms * window.outChannels, native) : UNSUITED;
+    return priceOf(method, terms * window.outChannels, native);
   },
   lower(node, to) {
     const { window, quantization, epilogue } = node.attributes;
@@ -62,25 +62,6 @@ export const quantizedTiles = METHODS.map((method): Route<'quantizedConvolution'
     to.call('convolveBytes', withPanels(node, to), [method, window, quantization, epilogue]);
   },
 }));
-
-export const quantizedBlocks: Route<'quantizedConvolution'> = {
-  name: `blocks by ${METHOD_NAMES.shortDot}`,
-  price({ window: { batch, inChannels, outChannels }, blockDepth }, native) {
-    return blockDepth === null
-      ? UNSUITED
-      : priceOf('shortDot', batch * inChannels * outChannels, native);
-  },
-  lower(node, to) {
-    const { window, quantization, epilogue, blockDepth } = node.attributes;
-    const sizes = [outputPixelsOf(window), window.inChannels, window.outChannels] as const;
-    to.call('multiplyBlocks', withPanels(node, to), [
-      ...sizes,
-      blockDepth ?? 0,
-      quantization,
-      epilogue,
-    ]);
-  },
-};
 
 export const quantizedStrips = METHODS.filter((method) => method !== 'widening').map(
   (method): Route<'quantizedDepthwise'> => ({

@@ -1,8 +1,10 @@
 /** Keeps quantised weights as bytes where a file has DequantizeLinear before a float op. */
 import { sizeOf } from '../../../graph/value';
 import { storedElements } from '../../../model/elements';
+import { hasNibbles } from '../../../model/nibbles';
 import { attribute, flag } from '../ops/call';
 import { isByteType } from '../ops/quantized/operands';
+import { TABLE_SHAPE } from '../ops/quantized/tables';
 import type { Attribute, Operator, Subgraph, Tensor } from '../types';
 import { hasFactors, linksOf, untransposed, type Input, type Links } from './links';
 
@@ -22,9 +24,10 @@ const liesAlong = (conversion: Operator, axis: number, rank: number): boolean =>
 const isPerChannel = (conversion: Operator, axis: number, rank: number): boolean =>
   isPerTensor(conversion) || (blockSizeOf(conversion) === 0 && liesAlong(conversion, axis, rank));
 
-function withAttributes(operator: Operator, integers: Record<string, number>): Operator {
+function withAttributes(operator: Operator, integers: Record<string, number | number[]>): Operator {
   const named = new Map<string, Attribute>(operator.attributes.named);
-  for (const [name, value] of Object.entries(integers)) named.set(name, { type: 'int', value });
+  for (const [name, value] of Object.entries(integers))
+    named.set(name, Array.isArray(value) ? { type: 'ints', value } : { type: 'int', value });
   return { ...operator, attributes: { ...operator.attributes, named } };
 }
 
@@ -42,6 +45,8 @@ function integerBias(links: Links, bias: Input, data: Operator, weights: Operato
     Math.abs(own[i % own.length] / ofData / ofWeights[i % ofWeights.length] - 1) < 1e-6;
   return [...own.keys(), ...ofWeights.keys()].every(agreesAt) ? integers : null;
 }
+
+const GATHER_BLOCKS = 'com.microsoft.GatherBlockQuantized';
 
 const INTEGER_FORMS = new Map([
   ['Conv', 'QLinearConv'],
@@ -101,19 +106,43 @@ function widenedProduct(operator: Operator, links: Links): Operator | null {
   return withAttributes(product, { transB, block_size: blockSize });
 }
 
-/** Rows of a table of bytes, which are dequantised after they are picked. */
+/** Rows of a quantised table, which are dequantised after they are picked. */
 function lookUp(operator: Operator, links: Links): Operator | null {
   if (operator.name !== 'Gather') return null;
   const [x, indices] = operator.inputs;
   const conversion = links.writerOf(x, 'DequantizeLinear');
   const table = conversion ? conversion.inputs[0] : x;
-  if (!table?.data || !isByteType(table)) return null;
-  if (!conversion) return { ...operator, name: 'lanes.GatherBytes' };
-  const axis = attribute(operator, 'axis', 'int', 0);
+  if (!table?.data) return null;
+  if (!conversion) return isByteType(table) ? { ...operator, name: 'lanes.GatherBytes' } : null;
   const rank = table.shape.length;
-  if (!isPerChannel(conversion, axis < 0 ? axis + rank : axis, rank)) return null;
+  const given = attribute(operator, 'axis', 'int', 0);
+  const axis = given < 0 ? given + rank : given;
+  if (!isByteType(table) && !(hasNibbles(table) && axis < rank - 1)) return null;
   const inputs = [table, indices, ...tripleOf(conversion).slice(1)];
-  return { ...operator, name: 'lanes.GatherBytes', inputs };
+  if (isPerChannel(conversion, axis, rank))
+    return { ...operator, name: 'lanes.GatherBytes', inputs };
+  if (!hasNibbles(table) || blockSizeOf(conversion) <= 0 || !liesAlong(conversion, rank - 1, rank))
+    return null;
+  return withAttributes(
+    { ...operator, name: GATHER_BLOCKS, inputs },
+    { gather_axis: given, quantize_axis: rank - 1, block_size: blockSizeOf(conversion) },
+  );
+}
+
+/**
+ * A table that makes the logits too has one shape for each use. Both ops read the constant itself,
+ * since its Reshape would be a second copy.
+ */
+function withoutReshape(operator: Operator, links: Links): Operator | null {
+  const index = [GATHER_BLOCKS, 'com.microsoft.MatMulNBits'].indexOf(operator.name);
+  const [table, lengths] = links.writerOf(operator.inputs[index], 'Reshape')?.inputs ?? [];
+  if (!table?.data || table.type !== 'uint8' || !lengths?.data) return null;
+  const [given, size] = [numbersOf(lengths), sizeOf(table.shape)];
+  const shape = given.map((length) => (length === -1 ? size / -sizeOf(given) : length));
+  if (!shape.every((length) => Number.isInteger(length) && length > 0) || sizeOf(shape) !== size)
+    return null;
+  const inputs = operator.inputs.map((x, i) => (i === index ? table : x));
+  return withAttributes({ ...operator, inputs }, { [TABLE_SHAPE]: shape });
 }
 
 /** It leaves the conversions that nothing reads any more to `withoutUnread`. */
@@ -124,7 +153,10 @@ export function withQuantizedWeights(subgraph: Subgraph): Subgraph {
     // A product before it has taken this QuantizeLinear in.
     if (written.has(operator.outputs[0])) return [];
     const changed =
-      integerProduct(operator, links) ?? widenedProduct(operator, links) ?? lookUp(operator, links);
+      integerProduct(operator, links) ??
+      widenedProduct(operator, links) ??
+      lookUp(operator, links) ??
+      withoutReshape(operator, links);
     if (changed?.outputs.length) written.add(changed.outputs[0]);
     return changed ?? operator;
   });

@@ -8,6 +8,7 @@ import { reshaped, sizeOf } from '../../../graph/value';
 import type { Call } from '../../../model/call';
 import { quantizedRows } from '../../../model/dynamic-quantization';
 import { storedElements } from '../../../model/elements';
+import { hasNibbles, nibbleOffsetOf, nibbleRows, widenedNibbles } from '../../../model/nibbles';
 import {
   byteGridOf,
   fromOuter,
@@ -26,20 +27,23 @@ import {
 import { tile } from '../../../ops/common/rearrange';
 import type { Geometry } from '../../../ops/common/window';
 import { gather } from '../../../ops/indexing/gather';
+import { bytesTimesBlocks, suitsIntegers, type RowWeights } from '../../../ops/quantized/blocks';
 import {
   addBytes,
   dequantize,
   poolBytes,
   quantize,
   weighBytes,
+  wrapToBytes,
 } from '../../../ops/quantized/bytes';
 import {
   convolveToBytes,
   convolveToFloats,
   depthwiseToBytes,
-  suitsBlocks,
   suitsDepthwise,
+  type Activations,
 } from '../../../ops/quantized/products';
+import { follower } from './activations';
 
 const { fround } = Math;
 const roundedAway = (x: number): number => Math.sign(x) * Math.round(Math.abs(x));
@@ -62,6 +66,31 @@ function constantBias(bias: Tensor | null, channels: number): ArrayLike<number> 
   return suits ? storedElements(type, data, channels) : null;
 }
 
+/** The matrix of a dense layer as it lies, if it has one of `scales` for all, each row or each block. */
+function rowWeights(
+  call: Call,
+  { zeroPoint, isSigned }: QuantizedConstant,
+  scales: ArrayLike<number>,
+  blockDepth: number,
+): RowWeights | null {
+  const tensor = call.tensor(1);
+  const depth = tensor.shape[1];
+  if (tensor.shape.length !== 2 || depth % blockDepth !== 0 || !suitsIntegers(depth, blockDepth))
+    return null;
+  const [bytes, bits, offset] = hasNibbles(tensor)
+    ? [nibbleRows(call, tensor), 4, nibbleOffsetOf(tensor)]
+    : [storedBytes(call, tensor), 8, isSigned ? 128 : 0];
+  return {
+    bytes,
+    depth,
+    bits,
+    isSigned: isSigned && bits === 8,
+    blockDepth,
+    scales: call.graph.fromElements([scales.length], 'float32', scales),
+    zeroPoints: zeroPoint + offset,
+  };
+}
+
 /** A 2-D convolution whose data, weights and result are all quantised. */
 export function integerLayer(
   call: Call,
@@ -79,13 +108,22 @@ export function integerLayer(
   if (!bias || (isDepthwise && !suitsDepthwise(window))) return null;
   const channels = scales.length;
   const factors = scales.map((scale) => fround(scale * data.scale) / result.scale);
+  const x = { bytes: call.bytes(0), zeroPoint: data.zeroPoint };
+  const nibbles = hasNibbles(tensor) && rowWeights(call, constant, [1], tensor.shape[1]);
+  if (nibbles) {
+    // Its sums are floats, which are exact up to 2^24.
+    const stage = (name: string, values: ArrayLike<number>): Follower =>
+      follower(name, graph.fromElements([channels], 'float32', values));
+    const rows = { ...x, bytes: reshaped(x.bytes, [window.batch, nibbles.depth]) };
+    const stages = [stage('Add', bias), stage('Multiply', factors)];
+    return quantize(graph, bytesTimesBlocks(graph, rows, nibbles, stages), 1, result);
+  }
   const weights = {
     ...constant,
     bytes: storedBytes(call, tensor),
     factors: graph.fromElements([channels], 'float32', factors),
     bias: graph.fromElements([channels], 'int32', bias),
   };
-  const x = { bytes: call.bytes(0), zeroPoint: data.zeroPoint };
   if (!isDepthwise) return convolveToBytes(graph, x, weights, geometry, result);
   const bytes = tile(graph, reshaped(x.bytes, [x.bytes.size, 1]), [
     1,
@@ -93,21 +131,6 @@ export function integerLayer(
   ]);
   const repeated = { outShape, window: { ...window, inChannels: channels } };
   return depthwiseToBytes(graph, { ...x, bytes }, weights, repeated, result);
-}
-
-/** The scales of a matrix of weights as [blocks][channels], if each row has whole blocks of them. */
-function blockScales(
-  { shape }: Tensor,
-  constant: QuantizedConstant,
-  span: number,
-): Float32Array | null {
-  const [[channels, depth], { scales, run }] = [shape, constant];
-  if (shape.length !== 2 || depth !== span || scales.length * run !== channels * depth) return null;
-  if (!suitsBlocks(constant, depth, run)) return null;
-  const blocks = depth / run;
-  return new Float32Array(scales.length).map(
-    (_, i) => scales[(i % channels) * blocks + Math.floor(i / channels)],
-  );
 }
 
 /** A 2-D convolution of floats by quantised weights, and `followers`. Each `span` has its own grid. */
@@ -122,26 +145,42 @@ export function hybridProduct(
   const [x, tensor] = [call.input(0), call.tensor(1)];
   const constant = call.tensor(0).type === 'float32' && x.size > 0 && quantizedBytes(tensor);
   if (!constant) return null;
+  const rows = (): Activations =>
+    quantizedRows(graph, reshaped(x, [x.size / span, span]), isSymmetric);
   const byChannel = channelScales(tensor, constant, 0);
-  const scales = byChannel ?? blockScales(tensor, constant, span);
-  if (!scales) return null;
+  const { scales, run } = constant;
+  const matrix = byChannel
+    ? hasNibbles(tensor) && rowWeights(call, constant, byChannel, span)
+    : scales.length * run === sizeOf(tensor.shape) && rowWeights(call, constant, scales, run);
+  if (matrix) return bytesTimesBlocks(graph, rows(), matrix, followers);
+  if (!byChannel) return null;
   const weights = {
     ...constant,
     bytes: storedBytes(call, tensor),
-    factors: graph.fromElements([scales.length], 'float32', scales),
+    factors: graph.fromElements([byChannel.length], 'float32', byChannel),
   };
-  const rows = quantizedRows(graph, reshaped(x, [x.size / span, span]), isSymmetric);
-  return convolveToFloats(
-    graph,
-    rows,
-    weights,
-    geometry,
-    followers,
-    byChannel ? null : constant.run,
-  );
+  return convolveToFloats(graph, rows(), weights, geometry, followers);
 }
 
-/** Rows of the quantised constant in input `index`, which stays bytes in the heap. */
+/** Some rows of a table as unsigned bytes, and what was added to their integers for that. */
+function pickedBytes(
+  call: Call,
+  table: Tensor,
+  constant: QuantizedConstant,
+  ids: Value,
+): [Value, offset: number] {
+  const { graph } = call;
+  const { shape } = table;
+  if (!hasNibbles(table) || shape.length < 2) {
+    const [unsigned, offset] = unsignedTable(call, table, constant);
+    return [gather(graph, unsigned, ids, 0), offset];
+  }
+  const packed = gather(graph, nibbleRows(call, table), ids, 0);
+  const nibbles = widenedNibbles(graph, packed, shape[shape.length - 1]);
+  return [wrapToBytes(graph, nibbles, 128 - nibbleOffsetOf(table)), 128];
+}
+
+/** Rows of the quantised constant in input `index`, which stays quantised in the heap. */
 export function lookedUp(call: Call, index: number, ids: Value): Value | null {
   const { graph } = call;
   const table = call.tensor(index);
@@ -152,8 +191,8 @@ export function lookedUp(call: Call, index: number, ids: Value): Value | null {
   const scalesPerRow = scales.length / rows;
   if (scales.length > 1 && !(scales.length * run === size && Number.isInteger(scalesPerRow)))
     return null;
-  const [unsigned, offset] = unsignedTable(call, table, bytes);
-  const [found, zeroPoint] = [gather(graph, unsigned, ids, 0), bytes.zeroPoint + offset];
+  const [found, offset] = pickedBytes(call, table, bytes, ids);
+  const zeroPoint = bytes.zeroPoint + offset;
   if (byteGridOf(table) && holdAlike(table, call.output)) return found;
   // Only a float output gets real values. Any other gets the stored integers.
   if (outerDType(call.output) !== 'float32')

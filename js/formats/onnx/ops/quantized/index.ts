@@ -1,10 +1,10 @@
 import type { OpTable } from '../call';
+import { matMulNBits, matMulWidened } from './blocks';
 import { dequantizeLinear, dynamicQuantizeLinear, quantizeLinear } from './conversions';
 import { dynamicQuantizeLstm } from './lstm';
 import { convInteger, matMulInteger, qGemm, qLinearConv, qLinearMatMul } from './products';
 import { gatherBlockQuantized, gatherBytes } from './tables';
 import { THROUGH_FLOATS } from './through-floats';
-import { matMulNBits, matMulWidened } from './widened';
 
 export const QUANTIZED_OPS: OpTable = {
   ...THROUGH_FLOATS,

@@ -1,32 +1,18 @@
 /** The ops whose data is float, and whose weights stay quantised in the heap. */
-import type { Builder } from '../../../../graph/builder';
 import { refuse } from '../../../../graph/errors';
 import type { Value } from '../../../../graph/types';
 import { expectShape, reshaped } from '../../../../graph/value';
-import { withNumber } from '../../../../model/quantization';
+import { hasNibbles, nibbleOffsetOf, nibbleRows } from '../../../../model/nibbles';
+import { byteOffsetOf } from '../../../../model/quantization';
 import { storedBytes } from '../../../../model/weights';
-import { cast } from '../../../../ops/common/elementwise';
-import { broadcastTo, slice, transpose } from '../../../../ops/common/rearrange';
-import { stack } from '../../../../ops/movement/join';
-import { multiplyWidened } from '../../../../ops/quantized/widened';
+import { broadcastTo, transpose } from '../../../../ops/common/rearrange';
+import { floatsTimesBlocks } from '../../../../ops/quantized/blocks';
+import { wrapToBytes } from '../../../../ops/quantized/bytes';
 import { attribute, flag, type Call, type Definition, type Op } from '../call';
 import { bytesAt, zeroPointAt } from './operands';
 
-/** The first `count` numbers of `bits` along the last axis of the int32 `bytes`, low bits first. */
-export function unpacked(graph: Builder, bytes: Value, bits: number, count: number): Value {
-  const { shape } = bytes;
-  const halves = (): Value[] => [
-    withNumber(graph, 'BitwiseAnd', bytes, 15),
-    withNumber(graph, 'FloorDiv', bytes, 16),
-  ];
-  const lead = shape.slice(0, -1);
-  const all =
-    bits === 8
-      ? bytes
-      : reshaped(stack(graph, halves(), shape.length), [...lead, 2 * shape[lead.length]]);
-  const origin = shape.map(() => 0);
-  return slice(graph, all, origin, [...lead, count]);
-}
+/** The `accuracy_level` that allows data of 8 bits. The others allow only kinds of floats. */
+const INT8_LEVEL = 4;
 
 /** A uint8 input as bytes. */
 function uint8At(call: Call, index: number): Value {
@@ -57,22 +43,22 @@ export const matMulNBits: Definition = {
     if (blockDepth < 16 || blockDepth % 16 !== 0)
       refuse(`block_size must be a multiple of 16, not ${blockDepth}`);
     const blocks = Math.ceil(depth / blockDepth);
-    const zeroPointsOf = (given: Value): Value => {
-      if (given.dtype === 'float32') return given;
-      const rows = reshaped(given, [columns, Math.ceil((blocks * bits) / 8)]);
-      return cast(graph, unpacked(graph, rows, bits, blocks), 'float32');
-    };
-    const given = call.optional(3);
-    const product = multiplyWidened(graph, call.input(0), {
+    const zeroPointType = call.operator.inputs[3]?.type;
+    const hasFloatZeroPoints = Boolean(zeroPointType?.includes('float'));
+    const zeroPoints = hasFloatZeroPoints ? call.input(3) : zeroPointType && uint8At(call, 3);
+    const weights = {
       bytes: reshaped(uint8At(call, 1), [columns, (blocks * blockDepth * bits) / 8]),
       depth,
       bits,
       isSigned: false,
       blockDepth,
       scales: call.input(2),
-      zeroPoints: given ? zeroPointsOf(given) : 2 ** (bits - 1),
-    });
-    return withBias(call, product, 5);
+      zeroPoints: zeroPoints ?? 2 ** (bits - 1),
+    };
+    // With float zero points, ONNX Runtime does not round either.
+    const mayRound =
+      attribute(call, 'accuracy_level', 'int', 0) === INT8_LEVEL && !hasFloatZeroPoints;
+    return withBias(call, floatsTimesBlocks(graph, call.input(0), weights, mayRound), 5);
   },
   unsupported: (operator) => (operator.inputs[4] ? 'with g_idx' : withOtherBits(operator)),
 };
@@ -84,24 +70,32 @@ export const matMulNBits: Definition = {
 export const matMulWidened: Op = (call) => {
   const { graph } = call;
   const tensor = call.tensor(1);
-  const byRows = (x: Value): Value => (flag(call, 'transB') ? x : transpose(graph, x, [1, 0]));
-  const bytes = byRows(storedBytes(call, tensor));
-  const [columns, depth] = bytes.shape;
+  const hasRows = flag(call, 'transB');
+  const byRows = (x: Value): Value => (hasRows ? x : transpose(graph, x, [1, 0]));
+  const [columns, depth] = hasRows ? tensor.shape : [...tensor.shape].reverse();
+  const [bytes, bits, offset] = hasNibbles(tensor)
+    ? [nibbleRows(call, tensor, !hasRows), 4, nibbleOffsetOf(tensor)]
+    : [byRows(storedBytes(call, tensor)), 8, byteOffsetOf(tensor)];
   const blockSize = attribute(call, 'block_size', 'int');
   const gridOf = (x: Value): Value =>
     blockSize > 0 ? byRows(x) : broadcastTo(graph, reshaped(x, [x.size]), [call.input(2).size]);
   const zeroPoint = zeroPointAt(call, 3);
   const scales = gridOf(call.input(2));
   if (blockSize > 0) expectShape(scales, 'the scale', [columns, Math.ceil(depth / blockSize)]);
-  const product = multiplyWidened(graph, call.input(0), {
+  if ((call.operator.inputs[3] ?? tensor).type !== tensor.type)
+    refuse('the weights and their zero point must have one type');
+  const product = floatsTimesBlocks(graph, call.input(0), {
     bytes,
     depth,
-    bits: 8,
-    isSigned: tensor.type.startsWith('int'),
+    bits,
+    isSigned: tensor.type === 'int8',
     blockDepth: blockSize || depth,
     scales,
     zeroPoints:
-      typeof zeroPoint === 'number' ? zeroPoint : cast(graph, gridOf(zeroPoint), 'float32'),
+      typeof zeroPoint === 'number'
+        ? zeroPoint + offset
+        : wrapToBytes(graph, gridOf(zeroPoint), offset),
+    zeroPointBits: 8,
   });
   return withBias(call, product, 4);
 };
