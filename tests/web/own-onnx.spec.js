@@ -1,5 +1,7 @@
 // "Your model", given ONNX files.
+import { agreementOf } from '../../web/src/bench/own/agreement.ts';
 import { OnnxFeeds } from '../../web/src/bench/own/onnx-feeds.ts';
+import { boundsOf } from '../../web/src/bench/own/workload.ts';
 import { onnxFile, tensor } from '../onnx/files.js';
 import {
   drop,
@@ -118,6 +120,28 @@ test.describe('the fields', () => {
   });
 });
 
+test('a difference is a match, a drift or a fault by the precision of the file', () => {
+  function verdict(precision, ours, theirs = [1, 0]) {
+    const answers = Object.entries({ ours, theirs }).map(([name, values]) => ({
+      name,
+      engine: name,
+      outputs: [values],
+    }));
+    const { verdicts, dissent } = agreementOf(answers, boundsOf({ kind: 'own onnx', precision }));
+    return dissent ?? verdicts.get('ours').text;
+  }
+  expect(verdict('float16', [1, 0.01])).toBe('match theirs, within 1.0e-2');
+  expect(verdict('quantised', [1, 0.1])).toBe(
+    'differs from theirs by 1.0e-1, which rounding can cause',
+  );
+  for (const [precision, gap] of Object.entries({ float32: 0.01, float16: 0.1, quantised: 0.6 }))
+    expect(verdict(precision, [1, gap])).toBe('no two backends agree');
+  expect(verdict('float32', [1, NaN], [1, NaN])).toBe(
+    'match theirs exactly; NaN on both: 1 of 2 values',
+  );
+  expect(verdict('float32', [Infinity], [Infinity])).toBe('not compared: no output is finite');
+});
+
 test.describe('the view', () => {
   test.beforeEach(async ({ page, site }) => {
     await pretendOneCore(page);
@@ -154,7 +178,6 @@ test.describe('the view', () => {
     await page.getByLabel('sequence (length)').fill('5');
     expect(await run(page)).toEqual(['match ONNX Runtime exactly', 'match lanes exactly']);
     await expect(page.locator('#model-headline')).toHaveText(/× \w+er than ONNX Runtime/);
-    await expect(page.locator('#model-note')).toContainText('The model is float16');
     await expect(page.locator('#model-jobs')).toContainText('[1,37,4]');
   });
 

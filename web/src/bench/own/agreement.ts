@@ -18,10 +18,11 @@ export interface Agreement {
   dissent?: string;
   /** Set if the outputs cannot show whether anyone is right: why not. */
   unproven?: string;
+  /** Set if they neither match nor prove a fault: by how much they differ. */
+  drift?: number;
 }
 
-/** @param ranges has the span of each quantised output, of which its differences are fractions. */
-export const gapBetween = (a: Values[], b: Values[], ranges: number[] = []): number =>
+export const gapBetween = (a: Values[], b: Values[], ranges: number[]): number =>
   Math.max(...b.map((values, i) => differenceOf(values, a[i], ranges[i]).relative));
 
 function nansIn(outputs: Values[]): string {
@@ -31,10 +32,23 @@ function nansIn(outputs: Values[]): string {
   return count ? `; NaN on both: ${count} of ${all} values` : '';
 }
 
-export function agreementOf(answers: Answer[], tolerance: number, ranges?: number[]): Agreement {
+export interface Bounds {
+  /** The largest difference that is a match. */
+  tolerance: number;
+  /** A difference up to this is no match, but no sign of a fault either. */
+  explicable: number;
+  /** The span of each quantised output, of which its differences are fractions. */
+  ranges: number[];
+}
+
+export function agreementOf(
+  answers: Answer[],
+  { tolerance, explicable, ranges }: Bounds,
+): Agreement {
   const verdicts: Agreement['verdicts'] = new Map();
   const odd: string[] = [];
   let unproven: string | undefined;
+  let drift: number | undefined;
   for (const { name, engine, outputs } of answers) {
     const [nearest] = answers
       .filter((rival) => rival.engine !== engine)
@@ -42,6 +56,12 @@ export function agreementOf(answers: Answer[], tolerance: number, ranges?: numbe
       .sort((a, b) => a.gap - b.gap);
     if (!nearest) continue;
     const size = nearest.gap.toExponential(1);
+    if (nearest.gap > tolerance && nearest.gap <= explicable) {
+      drift ??= nearest.gap;
+      const text = `differs from ${nearest.name} by ${size}, which rounding can cause`;
+      verdicts.set(name, { differs: false, text });
+      continue;
+    }
     if (nearest.gap > tolerance) {
       odd.push(name);
       const by = nearest.gap === Infinity ? 'in size or in NaNs' : `by ${size}`;
@@ -55,7 +75,7 @@ export function agreementOf(answers: Answer[], tolerance: number, ranges?: numbe
       : `match ${nearest.name}${nearest.gap ? `, within ${size}` : ' exactly'}${nansIn(outputs)}`;
     verdicts.set(name, { differs: false, text });
   }
-  if (!odd.length) return { verdicts, unproven };
+  if (!odd.length) return { verdicts, unproven, drift };
   if (odd.length === answers.length) return { verdicts, dissent: 'no two backends agree' };
   const are = odd.length > 1 ? 'are the odd ones' : 'is the odd one';
   return { verdicts, dissent: `${listed(odd)} ${are} out` };

@@ -2,15 +2,30 @@
 import { MODEL_TOLERANCE } from '../workloads/models.ts';
 import { TFLITE_TOLERANCE } from '../workloads/tflite.ts';
 import type { ModelWorkload, OwnOnnxWorkload, TfliteWorkload } from '../workloads/workload.ts';
+import type { Bounds } from './agreement.ts';
 import { parseShape, type Field } from './fields.ts';
 import { OnnxFeeds } from './onnx-feeds.ts';
 import type { OwnModel } from './ports.ts';
 
+/** ONNX Runtime rounds to float16 more often than lanes does. */
+const COARSE_TOLERANCE = 2e-2;
 /**
- * ONNX Runtime rounds to float16 more often than lanes does. In a quantised model, a last bit can
- * move a value to the next integer, and later layers magnify that.
+ * In a quantised ONNX model a last bit can move a value to the next integer, and later layers magnify
+ * that without a bound. The most that was seen, on 45 models, was 0.15 of Whisper's largest output.
  */
-const ONNX_TOLERANCES = { float32: MODEL_TOLERANCE, float16: 2e-2, quantised: 1e-1 };
+const QUANTISED_DRIFT = 0.5;
+
+export function boundsOf(model: OwnModel): Bounds {
+  if (model.kind !== 'own onnx') {
+    const tolerance = model.kind === 'tflite' ? TFLITE_TOLERANCE : MODEL_TOLERANCE;
+    return { tolerance, explicable: 0, ranges: model.outputRanges };
+  }
+  return {
+    tolerance: model.precision === 'float32' ? MODEL_TOLERANCE : COARSE_TOLERANCE,
+    explicable: model.precision === 'quantised' ? QUANTISED_DRIFT : 0,
+    ranges: [],
+  };
+}
 
 export function fieldsOf(model: OwnModel): Field[] {
   if (model.kind === 'own onnx') return new OnnxFeeds(model.inputs).fields;
@@ -27,9 +42,9 @@ export function ownWorkload(
   model: OwnModel,
   texts: string[],
 ): ModelWorkload | TfliteWorkload | OwnOnnxWorkload {
-  const { name } = model;
+  const [{ name }, { tolerance }] = [model, boundsOf(model)];
   if (model.kind === 'own onnx') {
-    const { kind, file, externalData, precision } = model;
+    const { kind, file, externalData } = model;
     const feeds = new OnnxFeeds(model.inputs).feedsFor(texts);
     return {
       kind,
@@ -38,7 +53,7 @@ export function ownWorkload(
       externalData,
       feeds,
       inputs: [],
-      tolerance: ONNX_TOLERANCES[precision],
+      tolerance,
     };
   }
   const inputs = model.inputs.map((input, i) => ({
@@ -47,6 +62,6 @@ export function ownWorkload(
     shape: parseShape(texts[i], input.name, input.shape),
   }));
   return model.kind === 'tflite'
-    ? { kind: 'tflite', name, source: model.source, inputs, tolerance: TFLITE_TOLERANCE }
-    : { kind: 'model', name, source: model.source, inputs, tolerance: MODEL_TOLERANCE };
+    ? { kind: 'tflite', name, source: model.source, inputs, tolerance }
+    : { kind: 'model', name, source: model.source, inputs, tolerance };
 }

@@ -2,7 +2,7 @@
 import { messageOf } from '../../shared/errors.ts';
 import { agreementOf, agreementOnRandom, gapBetween } from '../own/agreement.ts';
 import type { OwnModel } from '../own/ports.ts';
-import { ownWorkload } from '../own/workload.ts';
+import { boundsOf, ownWorkload } from '../own/workload.ts';
 import { profile } from '../profile.ts';
 import { allThreads } from '../report.ts';
 import type { Timing } from '../series.ts';
@@ -27,7 +27,7 @@ const isKnown = ({ figure }: Timing): boolean =>
 /** @param texts has what was given for each of the model's fields. */
 export function planFor(model: OwnModel, texts: string[]): Plan {
   const workload = ownWorkload(model, texts);
-  const ranges = 'outputRanges' in model ? model.outputRanges : [];
+  const bounds = boundsOf(model);
   const sideOf = (name: string, engine: EngineName): Side => ({
     engine,
     threads: allThreads(),
@@ -39,9 +39,7 @@ export function planFor(model: OwnModel, texts: string[]): Plan {
   function show() {
     const all = [...entries.values()];
     const answers = all.flatMap(({ outputs, ...entry }) => (outputs ? { ...entry, outputs } : []));
-    const agreement = isRandom
-      ? agreementOnRandom(answers)
-      : agreementOf(answers, workload.tolerance, ranges);
+    const agreement = isRandom ? agreementOnRandom(answers) : agreementOf(answers, bounds);
     showTimes(all, agreement);
     return agreement;
   }
@@ -52,14 +50,11 @@ export function planFor(model: OwnModel, texts: string[]): Plan {
       ({ engine, outputs }) => engine !== 'lanes' && outputs,
     )!;
     // Loading it anew resets its state. An ONNX model has none, but each session draws the same series.
-    const again = await sessions.using(
-      sideOf(peer.name, peer.engine as EngineName),
-      async (loaded) => {
-        if (model.kind === 'own onnx') await loaded.outputs();
-        return loaded.outputs();
-      },
-    );
-    return gapBetween(again!, peer.outputs!, ranges) > workload.tolerance;
+    const again = await sessions.using(sideOf(peer.name, peer.engine), async (loaded) => {
+      if (model.kind === 'own onnx') await loaded.outputs();
+      return loaded.outputs();
+    });
+    return gapBetween(again!, peer.outputs!, bounds.ranges) > bounds.tolerance;
   }
 
   function timing(race: Record<string, EngineName>): Step {
@@ -102,10 +97,6 @@ export function planFor(model: OwnModel, texts: string[]): Plan {
     },
   };
 
-  if ('precision' in model && model.precision !== 'float32') {
-    const share = `${100 * workload.tolerance}% of the largest`;
-    addNote(`The model is ${model.precision}, so outputs match if they are within ${share}.`);
-  }
   const [first, ...others] = RACES[model.kind].map(timing);
   const hasTime = (isOurs: boolean) =>
     [...entries.values()].some(

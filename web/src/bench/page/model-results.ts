@@ -1,15 +1,16 @@
 // Shows what is known so far of a visitor's model: its times, the headline and the profile.
-import { milliseconds, rounded } from '../../shared/words.ts';
+import { milliseconds, percent, rounded } from '../../shared/words.ts';
 import { byId, element, showRatio, showWarning, tableElement } from '../../ui/dom.ts';
 import type { Agreement } from '../own/agreement.ts';
 import type { Profile } from '../profile.ts';
 import type { Figure } from '../result.ts';
 import type { Timing } from '../series.ts';
 import { amount, jobsTable, totalsTable } from '../tables.ts';
+import type { EngineName } from '../worker.ts';
 
 export const COMPILED = 'lanes, compiled';
 
-export type Entry = Timing & { name: string; engine: string };
+export type Entry = Timing & { name: string; engine: EngineName };
 
 /** A time from the warm-up is shown, but no ratio is made of it. */
 export const timeOf = ({ value, isRough }: Figure): number | undefined =>
@@ -21,7 +22,7 @@ export function clearResults(): void {
   byId('model-headline').textContent = 'Its time on each backend will appear here.';
 }
 
-function showHeadline(entries: Entry[], { dissent, unproven }: Agreement): void {
+function showHeadline(entries: Entry[], { dissent, unproven, drift }: Agreement): void {
   const headline = byId('model-headline');
   if (entries[0].figure.failure !== undefined)
     return showWarning(headline, 'lanes cannot run it', '');
@@ -38,7 +39,10 @@ function showHeadline(entries: Entry[], { dissent, unproven }: Agreement): void 
     compiled?.value && !compiled.notReplayed
       ? `. Compiled, it has ${rounded(theirs / compiled.value, 2)}× the speed of ${peer.name}`
       : '';
-  showRatio(headline, theirs / ours, `${peer.name}, on your model${whenCompiled}`);
+  const doubt = drift
+    ? `. The outputs differ by up to ${percent(drift)} of the largest: a quantised model can magnify rounding that far`
+    : '';
+  showRatio(headline, theirs / ours, `${peer.name}, on your model${whenCompiled}${doubt}`);
 }
 
 /** Every ratio is the quotient of two times in the table. The first entry is that of lanes. */
