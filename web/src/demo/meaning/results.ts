@@ -14,8 +14,11 @@ export interface Entry {
   times: number[];
 }
 
+/** The development server adds them to all that it transforms, and ONNX Runtime is not among that. */
+const DOWNLOAD = import.meta.env.DEV ? 'Download (lanes has source maps here)' : 'Download';
+
 const FIGURES: Record<string, (entry: Entry) => string | undefined> = {
-  Download: ({ started }) => started && megabytes(started.bytes),
+  [DOWNLOAD]: ({ started }) => started && megabytes(started.bytes),
   Threads: ({ started }) => started && String(started.threads),
   'Start, with the download': ({ started }) => started && milliseconds(started.ms),
   'Warm-up: the first turn': ({ warmUpMs }) =>
