@@ -1,5 +1,5 @@
 // A connection that is lost while the site fetches its own code.
-import { expect, problem, test } from './fixtures.js';
+import { choose, expect, problem, test } from './fixtures.js';
 
 test.use({ provoked: /Failed to (load|fetch)|Initialization of backend|wasm|Aborted|ArrayBuffer/ });
 
@@ -31,3 +31,16 @@ for (const [what, view, url, [result, text]] of [
     await expect(page.locator('#status')).toContainText('lanes runs here');
   });
 }
+
+test("the benchmark does not take a lost connection for an engine's refusal", async ({
+  page,
+  site,
+  context,
+}) => {
+  await context.route('**/tf-backend-wasm*.js', (route) => route.abort('internetdisconnected'));
+  await choose(page, site, ['memory/exp'], ['wasm']);
+  await page.locator('#bench-run').click();
+  await expect(problem(page)).toHaveText(
+    'A part of this site could not be downloaded. Check the connection. Try again',
+  );
+});
