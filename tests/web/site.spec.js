@@ -1,7 +1,7 @@
 // The site as a whole: how it is served, and on what it can be used.
 import { join } from 'node:path';
 import { createServer, preview } from 'vite';
-import { anyPort, choose, drop, expect, test, viteConfig } from './fixtures.js';
+import { anyPort, choose, drop, expect, pretendOneCore, startHidden, test, viteConfig } from './fixtures.js';
 import { A_MAJOR, expectNotes, expectTheAstronaut, faceDetector } from './media.js';
 
 test('works from the development server', async ({ page }) => {
@@ -77,4 +77,24 @@ test('can be used by keyboard alone', async ({ page, site }) => {
   await choosing;
   await press(...Array(6).fill('Shift+Tab'), 'Enter');
   await expectNotes(page, A_MAJOR);
+});
+
+test('no comparison is made in a hidden tab', async ({ page, site }) => {
+  /** What would have been shown by then is not, until the tab is. */
+  async function expectToWait(locator, text) {
+    await page.waitForTimeout(3000);
+    await expect(locator).not.toContainText(text);
+    await page.evaluate(() => window.setHidden(false));
+    await expect(locator).toContainText(text);
+    await page.evaluate(() => window.setHidden(true));
+  }
+  await pretendOneCore(page);
+  await startHidden(page);
+  await page.goto(site);
+  await expect(page.locator('#status')).toContainText('lanes runs here');
+  await expectToWait(page.locator('#vision-found'), '1 face');
+  await choose(page, site, ['memory/exp'], ['wasm']);
+  await page.locator('#bench-run').click();
+  await expect(page.locator('#bench-results')).toBeVisible();
+  await expectToWait(page.locator('#bench-state'), 'Done.');
 });

@@ -46,6 +46,8 @@ export interface BenchOptions {
   signal?: AbortSignal;
   /** Whether an error ends the whole run, rather than being an engine's result. */
   isFatal?: (error: unknown) => boolean;
+  /** Takes a timed turn, and may wait with it or take it again. */
+  takeTurn?: (turn: () => Promise<number>) => Promise<number>;
 }
 
 export class Bench {
@@ -145,10 +147,13 @@ export class Bench {
   /** Gives each side new samples. */
   private async alternate(sides: Series[], leastRounds: number) {
     for (const series of sides) series.samples = [];
-    const end = performance.now() + this.options.contestMs;
+    const { contestMs, takeTurn = (turn) => turn() } = this.options;
+    const end = performance.now() + contestMs;
     const goesOn = () => sides.some(({ figure }) => !figure.failure) && performance.now() < end;
     for (let round = 0; round < leastRounds || goesOn(); round++) {
-      for (const series of sides) await series.attempt(() => series.contestant!.turn(TURN_MS));
+      for (const series of sides) {
+        await series.attempt(() => takeTurn(() => series.contestant!.turn(TURN_MS)));
+      }
     }
     const samples = sides.map((series) => series.samples);
     return {

@@ -2,6 +2,7 @@
 import { isDownloadError } from '../../shared/errors.ts';
 import { byId } from '../../ui/dom.ts';
 import { RunState } from '../../ui/run-state.ts';
+import { inFront } from '../../ui/tab.ts';
 import { Bench } from '../measure.ts';
 
 /** A little longer than the command line's, since a visitor's machine is seldom quiet. */
@@ -43,6 +44,7 @@ export class Progress extends RunState {
       patience: PATIENCE,
       signal,
       isFatal: isDownloadError,
+      takeTurn: (turn) => inFront(signal, turn),
     });
     let done = 0;
     signal.addEventListener('abort', () => plan.onEnd?.());
