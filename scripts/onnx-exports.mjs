@@ -1,6 +1,6 @@
 /**
  * Exports models of many architectures from PyTorch, and compares the built package's outputs with
- * those of the benchmark's onnxruntime-web.
+ * those of the benchmark's onnxruntime-web. Decoders also go through transformers.js on both.
  *
  *     node scripts/onnx-exports.mjs FOLDER [FILTER] [--python PATH] [--jobs]
  *
@@ -12,13 +12,17 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { canGenerate, compareGenerations, transformersOn } from './lib/onnx-generations.mjs';
 import { attempt, fail, root, run } from './lib/run.mjs';
 
 /** @import { InferenceSession, Tensor } from 'onnxruntime-common' */
 /** @typedef {typeof import('onnxruntime-common')} Runtime */
 /** @typedef {Record<string, Pick<Tensor, 'type' | 'dims' | 'data'>>} Tensors */
 
-const PACKAGES = ['torch==2.8.0', 'optimum-onnx==0.1.0', 'onnxruntime', 'onnxslim'];
+const PACKAGES = [
+  ...['torch==2.8.0', 'optimum-onnx==0.1.0', 'onnxruntime-genai==0.11.4'],
+  ...['onnxruntime', 'onnxslim', 'onnx-ir'],
+];
 /** Of an output's range. */
 const TOLERANCE = 1e-3;
 /** A quantised model may lie so many times as far from the float one as ONNX Runtime's does. */
@@ -38,11 +42,10 @@ const ort = createRequire(join(root, 'web/'))('onnxruntime-web');
 ort.env.wasm.numThreads = 1;
 
 async function ownPython() {
-  const [venv, ready] = [join(folder, 'venv'), join(folder, 'venv/bin/optimum-cli')];
+  const venv = join(folder, 'venv');
   const python = join(venv, 'bin/python');
-  if (existsSync(ready)) return python;
-  await run('python3', ['-m', 'venv', venv]);
-  await run(python, ['-m', 'pip', 'install', ...PACKAGES]);
+  if (!existsSync(python)) await run('python3', ['-m', 'venv', venv]);
+  await run(python, ['-m', 'pip', 'install', '--quiet', ...PACKAGES]);
   return python;
 }
 
@@ -213,17 +216,31 @@ async function compare(file) {
 mkdirSync(folder, { recursive: true });
 const python = options.python ?? (await ownPython());
 let failures = Number(!(await attempt(python, ['scripts/onnx-exports.py', folder, filter])));
+/** @param {string} title @param {{ agrees: boolean, words: string }} verdict */
+function report(title, { agrees, words }) {
+  console.log(`${agrees ? 'ok    ' : 'FAILED'} ${title}: ${words}`);
+  if (!agrees) failures++;
+}
+
+/** @param {unknown} error */
+const failure = (error) => ({ agrees: false, words: String(error) });
+
+const libraries = {
+  lanes: await transformersOn(lanes, 'lanes'),
+  ort: await transformersOn(ort, 'ort'),
+};
 for (const name of readdirSync(folder).filter((each) => new RegExp(filter).test(each))) {
-  if (!existsSync(join(folder, name, 'lengths.json'))) continue;
-  for (const file of readdirSync(join(folder, name)).filter(
-    (each) => each.endsWith('model.onnx') || each.endsWith('merged.onnx'),
-  )) {
-    const { agrees, words } = await compare(join(folder, name, file)).catch((error) => ({
-      agrees: false,
-      words: String(error),
-    }));
-    console.log(`${agrees ? 'ok    ' : 'FAILED'} ${name}/${file}: ${words}`);
-    if (!agrees) failures++;
+  const model = join(folder, name);
+  if (!existsSync(join(model, 'lengths.json'))) continue;
+  const files = readdirSync(model);
+  for (const file of files.filter((each) => /(model|merged)\.onnx$/.test(each)))
+    report(`${name}/${file}`, await compare(join(model, file)).catch(failure));
+  if (!canGenerate(model)) continue;
+  try {
+    for await (const verdict of compareGenerations(libraries, model, QUANTIZED_SLACK))
+      report(`${name}/${verdict.file}, generate`, verdict);
+  } catch (error) {
+    report(`${name}, generate`, failure(error));
   }
 }
 if (failures > 0) fail(`${failures} failed.`);

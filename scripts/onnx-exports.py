@@ -1,22 +1,27 @@
-"""Exports models for onnx-exports.mjs, with optimum, as float32 and as q8.
+"""Exports models for onnx-exports.mjs, with optimum, as float32 and as q8. Decoders are also made
+in q4, and with fused ops where ONNX Runtime's model builder knows them.
 
     python onnx-exports.py FOLDER FILTER
 
-Each goes to a folder of its own, with `lengths.json` for its dynamic axes. One that is there stays.
+Each goes to a folder of its own, with `lengths.json` for its dynamic axes. What is there stays.
 """
 
 import json
 import re
 import shutil
 import sys
+import tempfile
 import warnings
 from pathlib import Path
 
 import onnx
 import onnxslim
+import tokenizers
 import torch
 import transformers
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+from onnxruntime_genai.models import builder
 from optimum.exporters.onnx import onnx_export_from_model
 
 ENCODER = dict(hidden_size=64, num_hidden_layers=2, num_attention_heads=4, intermediate_size=96)
@@ -83,9 +88,19 @@ MODELS = {
     "llama@14,eager": (GENERATE, DECODER),
     "qwen3": (GENERATE, DECODER),
     "gemma2": (GENERATE, dict(DECODER, sliding_window=8)),
+    "gemma3_text": (GENERATE, dict(DECODER, sliding_window=8, layer_types=["sliding_attention", "full_attention"])),
+    "mistral": (GENERATE, dict(DECODER, sliding_window=8)),
+    "phi3": (GENERATE, dict(DECODER, original_max_position_embeddings=128)),
+    "phi": (GENERATE, dict(TEXT, hidden_size=128)),
+    "qwen2": (GENERATE, dict(DECODER, tie_word_embeddings=True)),
+    "falcon": (GENERATE, dict(vocab_size=300, hidden_size=64, num_hidden_layers=2, num_attention_heads=4)),
+    "gpt_bigcode": (GENERATE, dict(vocab_size=300, n_embd=64, n_layer=2, n_head=4)),
+    "marian": (TRANSLATE, dict(SEQ2SEQ, vocab_size=300, pad_token_id=0, decoder_start_token_id=0)),
     "t5": (TRANSLATE, dict(vocab_size=300, d_model=64, d_kv=16, d_ff=96, num_layers=2, num_heads=4)),
     "bart": (TRANSLATE, dict(SEQ2SEQ, vocab_size=300)),
 }
+FUSED = ["HuggingFaceTB/SmolLM2-135M-Instruct", "llama", "qwen2", "qwen3", "gemma2", "gemma3_text",
+         "mistral", "phi", "phi3"]
 
 
 def with_random_weights(model):
@@ -105,17 +120,47 @@ def quantize(file):
                      extra_options=dict(EnableSubgraph=True, MatMulConstBOnly=True))
 
 
-def export(name, folder):
-    (task, class_name), settings = MODELS[name]
-    kind, _, variant = name.partition("@")
-    opset, _, attention = variant.partition(",")
+def add_q4(folder):
+    for file in list(folder.glob("*.onnx")):
+        target = file.with_stem(f"{file.stem}_q4")
+        if file.stem.endswith(("_quantized", "_q4")) or target.exists():
+            continue
+        quantizer = MatMulNBitsQuantizer(onnx.load(file), block_size=32, is_symmetric=True)
+        quantizer.process()
+        onnx.save(quantizer.model.model, target)
+
+
+def add_fused(name, folder):
+    for part, precision in [("fused", "fp32"), ("fused_q4", "int4")]:
+        if (folder / part).exists():
+            continue
+        with tempfile.TemporaryDirectory() as temporary:
+            source, made, cache = (f"{temporary}/{each}" for each in ["source", "made", "cache"])
+            model_of(name).save_pretrained(source)
+            # The builder wants a tokenizer, only to copy it.
+            words = tokenizers.Tokenizer(tokenizers.models.WordLevel({"a": 0}, "a"))
+            transformers.PreTrainedTokenizerFast(tokenizer_object=words).save_pretrained(source)
+            builder.create_model(None, source, made, precision, "cpu", cache, hf_token="false", hf_remote=False)
+            shutil.copytree(made, folder / part, ignore=shutil.ignore_patterns("*.json"))
+
+
+def model_of(name):
+    """The same weights on every call."""
+    (_, class_name), settings = MODELS[name]
+    kind, attention = name.partition("@")[0], name.partition(",")[2]
     auto = getattr(transformers, class_name)
     torch.manual_seed(1)
     if settings is None:
-        model = auto.from_pretrained(kind)
-    else:
-        config = transformers.AutoConfig.for_model(kind, num_labels=50, **settings)
-        model = with_random_weights(auto.from_config(config, attn_implementation=attention or None))
+        return auto.from_pretrained(kind)
+    config = transformers.AutoConfig.for_model(kind, num_labels=50, **settings)
+    return with_random_weights(auto.from_config(config, attn_implementation=attention or None))
+
+
+def export(name, folder):
+    (task, _), _ = MODELS[name]
+    variant = name.partition("@")[2]
+    opset = variant.partition(",")[0]
+    model = model_of(name)
     side = getattr(getattr(model.config, "vision_config", model.config), "image_size", 224)
     side = side[0] if isinstance(side, list) else side
     onnx_export_from_model(model.eval(), folder, task=task, opset=int(opset) if opset else None,
@@ -139,12 +184,17 @@ def main(root, pattern):
     failures = 0
     for name in MODELS:
         folder = Path(root) / name.split("/")[-1]
-        if not re.search(pattern, folder.name) or (folder / "lengths.json").exists():
+        if not re.search(pattern, folder.name):
             continue
         try:
-            export(name, folder)
+            if not (folder / "lengths.json").exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                export(name, folder)
+            if MODELS[name][0] in (GENERATE, TRANSLATE):
+                add_q4(folder)
+            if name in FUSED:
+                add_fused(name, folder)
         except Exception as error:
-            shutil.rmtree(folder, ignore_errors=True)
             print(f"{name} could not be exported: {error!r}", file=sys.stderr)
             failures += 1
     return min(failures, 1)
