@@ -4,6 +4,7 @@ import type { Heap } from '../graph/heap';
 import { Storage, type Node, type Value } from '../graph/types';
 import { movedTo } from '../graph/value';
 import { constantOf, residentOf, type Upload, type WeightStore } from '../plan/store';
+import { UPLOAD } from './preparation';
 import type { Scheduler } from './scheduler';
 
 /** The parts of the engine that lie below the builder and its traces. */
@@ -13,8 +14,8 @@ export interface Core {
   readonly scheduler: Scheduler;
 }
 
-/** When constants are computed: with other pending work, or each before the next needs room. */
-export type Pace = 'later' | 'oneByOne';
+/** When constants are computed: with other pending work, or ahead of it, as preparation.ts does. */
+export type Pace = 'later' | 'ahead';
 
 /** A constant that others are being made of. */
 interface Source {
@@ -23,6 +24,8 @@ interface Source {
   /** Its bytes, with a reference, as their holder may give way meanwhile. */
   storage: Storage | null;
 }
+
+const isKept = (name: Storage): boolean => constantOf(name).holders > 0;
 
 /** One call of `makeConstants`. */
 class Making {
@@ -38,6 +41,7 @@ class Making {
   run(names: readonly Storage[]): void {
     try {
       this.findMissing(names);
+      if (this.pace === 'ahead') this.clearTheWay();
       for (const name of this.missing) this.make(name);
     } finally {
       for (const { storage } of this.sources.values())
@@ -64,6 +68,17 @@ class Making {
     }
   }
 
+  private clearTheWay(): void {
+    const { heap, scheduler } = this.engine;
+    let growth = 0;
+    for (const name of this.missing) if (isKept(name)) growth += name.bytes;
+    for (const { storage } of this.sources.values()) {
+      growth -= storage?.bytes ?? 0;
+      if (storage?.producer && !storage.isBeingFilled) scheduler.fill(storage, 'needed');
+    }
+    heap.reserve(growth);
+  }
+
   private sourceFor(name: Storage): Source {
     let source = this.sources.get(name);
     if (source) return source;
@@ -86,6 +101,8 @@ class Making {
     try {
       if (producer) {
         this.addNode(producer, results);
+      } else if (this.pace === 'ahead') {
+        scheduler.add(UPLOAD, [], upload, results, 'weights', null, this.queueFor([], named));
       } else {
         const elements = upload.read();
         scheduler.allocate(results[0].storage);
@@ -97,10 +114,21 @@ class Making {
     }
   }
 
-  private addNode({ op, inputs, attributes, name, complaint }: Node, results: Value[]): void {
+  /** For a node that stands for one on the names `inputs` and `outputs`. */
+  private queueFor(inputs: readonly Value[], outputs: readonly Value[]): { add(node: Node): void } {
+    const task = {
+      isKept: outputs.some(({ storage }) => isKept(storage)),
+      onDone: () => inputs.forEach(({ storage }) => constantOf(storage).upload?.onRead?.()),
+    };
+    return { add: (node) => this.engine.scheduler.preparation.add({ ...task, node }) };
+  }
+
+  private addNode(producer: Node, results: Value[]): void {
+    const { op, inputs, outputs, attributes, name, complaint } = producer;
     const { heap, scheduler } = this.engine;
     const from = inputs.map((x) => movedTo(x, this.sourceFor(x.storage).storage as Storage));
-    scheduler.add(op, from, attributes, results, name, complaint);
+    const queue = this.pace === 'ahead' ? this.queueFor(inputs, outputs) : undefined;
+    scheduler.add(op, from, attributes, results, name, complaint, queue);
     for (const { storage } of inputs) {
       const source = this.sourceFor(storage);
       if (--source.reads > 0) continue;
@@ -111,17 +139,11 @@ class Making {
 
   /** Gives a new result to the nodes that will read it, and to the store if it is held. */
   private deliver(name: Storage, result: Value): void {
-    const { heap, store, scheduler } = this.engine;
+    const { heap, store } = this.engine;
     const source = this.sources.get(name);
     if (source?.storage === null && source.reads > 0)
       heap.retain((source.storage = result.storage));
-    if (constantOf(name).holders === 0 || residentOf(name) !== null) return;
-    store.place(name, result);
-    if (this.pace === 'later') return;
-    scheduler.fill(result.storage, 'needed');
-    let origin = name;
-    while (origin.producer?.inputs.length === 1) origin = origin.producer.inputs[0].storage;
-    if (origin !== name) constantOf(origin).upload?.onForm?.();
+    if (isKept(name) && residentOf(name) === null) store.place(name, result);
   }
 }
 

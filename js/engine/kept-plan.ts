@@ -125,6 +125,11 @@ export class KeptPlan implements CachedPlan {
     return bytes;
   }
 
+  /** The names of the packed weights that it holds. */
+  get packedWeights(): Storage[] {
+    return this.held.filter((name) => constantOf(name).isWeights && name.producer !== null);
+  }
+
   /** Gives what `use` returns. Until then the plan keeps its memory, even if it is disposed of. */
   hold<Result>(use: () => Result): Result {
     if (this.isDisposed && this.holders === 0)
@@ -141,8 +146,9 @@ export class KeptPlan implements CachedPlan {
    * Gives the trace's results for these sources, each with one reference. A live trace sees the
    * plan's own nodes, so they become a part of its plan.
    * @param checksAtOnce Whether a bad value must be thrown now, and not by a later read.
+   * @param name is what errors blame.
    */
-  replay(sources: readonly Value[], checksAtOnce: boolean): Value[] {
+  replay(sources: readonly Value[], checksAtOnce: boolean, name = 'compile'): Value[] {
     const { graph, scheduler } = this.engine;
     const body = (): Value[] => {
       const checker = checksAtOnce && !graph.trace && !this.checker?.isDisposed && this.checker;
@@ -154,7 +160,7 @@ export class KeptPlan implements CachedPlan {
       // The routine does not know of this output. It carries the verdict.
       const token = this.hasChecks ? graph.own(createBytes(1)) : null;
       if (token) outputs.push(token);
-      if (outputs.length > 0) this.addReplay(outputs);
+      if (outputs.length > 0) this.addReplay(outputs, name);
       // The results outlive this plan, which a shortage of memory may dispose of.
       const results = this.results.map(([result, { value }]) =>
         graph.share(resolved(result, value)),
@@ -163,12 +169,12 @@ export class KeptPlan implements CachedPlan {
       if (token && checksAtOnce && !checker) scheduler.fill(token.storage, 'all');
       return results;
     };
-    return this.hold(() => graph.runKernel('compile', true, body));
+    return this.hold(() => graph.runKernel(name, true, body));
   }
 
-  /** Packs its weights now, and not with the first replay. For a trace whose sources are all inputs. */
+  /** Has its weights prepared ahead of the first replay. For a trace whose sources are all inputs. */
   warmUp(): void {
-    this.hold(() => this.makeConstants('oneByOne'));
+    this.hold(() => this.engine.scheduler.prepareNow(() => this.makeConstants('ahead')));
   }
 
   dispose(): void {
@@ -252,7 +258,7 @@ export class KeptPlan implements CachedPlan {
     this.hasConstants = true;
   }
 
-  private addReplay(outputs: readonly Value[]): void {
+  private addReplay(outputs: readonly Value[], name: string): void {
     const { plans, scheduler } = this.engine;
     const { arenaWords, blocks } = this.kept;
     const arena = plans.arenaFor(this);
@@ -264,7 +270,7 @@ export class KeptPlan implements CachedPlan {
     const inputs = this.inputs.map(({ value }) => value);
     inputs.push(arena);
     for (const block of blocks) inputs.push(movedTo(createBytes(block.bytes), block));
-    scheduler.add('replay', inputs, this.routine, outputs, 'compile');
+    scheduler.add('replay', inputs, this.routine, outputs, name);
   }
 
   /** Tells `trace` of the replay that has just been added, node by node. */

@@ -146,5 +146,6 @@ export const withTinyAncestors = (node: Node): Node[] | null =>
       count <= MAX_TINY_NODES &&
       next.op !== 'replay' &&
       cyclesOf(next) <= TINY_CYCLES &&
+      !next.outputs[0].storage.isBeingFilled &&
       !next.inputs.some(({ storage }) => storage.isBeingFilled),
   );

@@ -6,19 +6,23 @@ import type { Operators } from '../graph/operators';
 import type { Node, Storage, Value } from '../graph/types';
 import type { Workers } from '../loader/realm';
 import { fuse } from '../passes/fuse';
-import { Background } from '../plan/background';
+import { Background, nextTask } from '../plan/background';
 import { Caches } from '../plan/caches';
 import type { Planner } from '../plan/planner';
 import { Run, type JobListener } from '../plan/run';
 import type { WeightStore } from '../plan/store';
 import { countForRead, Pending, withAncestors, withTinyAncestors } from './pending';
+import { Preparation, PREPARING_MS } from './preparation';
 
 /** What runs for a read: all that is pending, or only what it needs, fused or node by node. */
 export type Reach = 'all' | 'needed' | 'unfused';
 
+type Wait = { readonly done: Promise<unknown> };
+
 export class Scheduler {
   readonly pending: Pending;
   readonly caches: Caches;
+  readonly preparation: Preparation;
   /** Replaced, never changed: a run keeps the list that it began with. */
   listeners: readonly JobListener[] = [];
   private readonly heap: Heap;
@@ -35,9 +39,19 @@ export class Scheduler {
     this.heap = planner.heap;
     this.pending = new Pending(planner.heap);
     this.caches = new Caches(store);
+    this.preparation = new Preparation(this.heap, {
+      fused: (nodes) => this.fused(nodes),
+      prepare: (nodes) => this.prepare(nodes, true),
+      noteEnd: (run) => this.noteEnd(run),
+      runInParts: (nodes) => this.runInParts(nodes),
+      makeRoom: () => this.makeRoomToPrepare(),
+    });
   }
 
-  /** Adds a node that is to fill `outputs`, which are new. */
+  /**
+   * Adds a node that is to fill `outputs`, which are new.
+   * @param queue takes it, if it is not to be pending.
+   */
   add(
     op: string,
     inputs: readonly Value[],
@@ -45,11 +59,12 @@ export class Scheduler {
     outputs: readonly Value[],
     name: string,
     complaint: string | null = null,
+    queue: { add(node: Node): void } = this.pending,
   ): Node {
     const node = createNode(op, attributes, inputs, outputs, name, this.nodeCount++, complaint);
     for (const { storage } of inputs) this.heap.retain(storage);
     for (const { storage } of outputs) storage.producer = node;
-    this.pending.add(node);
+    queue.add(node);
     return node;
   }
 
@@ -63,7 +78,8 @@ export class Scheduler {
   }
 
   keepWithinBounds(): void {
-    if (this.pending.isOverBounds(this.background !== null)) this.flush();
+    const isBusy = this.background !== null || this.preparation.isBusy;
+    if (this.pending.isOverBounds(isBusy)) this.flush();
   }
 
   /** Returns once `storage` holds its elements, or throws why it does not. */
@@ -87,6 +103,33 @@ export class Scheduler {
       }
     };
     return first && wait();
+  }
+
+  /** Calls `add`, and prepares the weights that it asks for, unless that is deferred. */
+  prepareNow(add: () => void): void {
+    const { preparation } = this;
+    if (preparation.isDeferred) return add();
+    // The failure of another's task is not this caller's.
+    if (preparation.isBusy) this.join();
+    const before = preparation.failure;
+    add();
+    if (!preparation.isBusy) return;
+    this.join();
+    this.reportTrap();
+    preparation.expectNoFailureSince(before);
+  }
+
+  /** Calls `add`, and leaves the thread free until the weights that it asks for are prepared. */
+  async prepareLater(add: () => void): Promise<void> {
+    const { preparation } = this;
+    const before = preparation.failure;
+    preparation.deferring(add);
+    while (preparation.isBusy) {
+      const wait = this.background ?? this.prepareSome();
+      if (wait) await wait.done;
+      this.settle(wait);
+    }
+    preparation.expectNoFailureSince(before);
   }
 
   /** Gives `storage` its block, or throws. */
@@ -132,9 +175,11 @@ export class Scheduler {
   }
 
   /** Gives the work that an awaited read has to wait for next, or null once `storage` is filled. */
-  private advanceFor(storage: Storage, readAt: number): Background | null {
+  private advanceFor(storage: Storage, readAt: number): Wait | null {
     const tiny = storage.producer && withTinyAncestors(storage.producer);
     while (!tiny && (storage.producer !== null || storage.isBeingFilled)) {
+      const pause = !this.background && this.prepareSome();
+      if (pause) return pause;
       const background = this.background ?? this.startInBackground(storage, readAt);
       if (background === null) break;
       if (!background.run.isDone) return background;
@@ -144,8 +189,21 @@ export class Scheduler {
     return null;
   }
 
-  private settle(background: Background): void {
-    if (this.background === background) this.join();
+  /** Gives null if nothing is left to prepare. */
+  private prepareSome(): Wait | null {
+    return this.preparation.advance(PREPARING_MS) ? null : { done: nextTask() };
+  }
+
+  private makeRoomToPrepare(): void {
+    const nodes = this.pending.take();
+    for (const node of nodes)
+      if (node.inputs.some(({ storage }) => storage.isBeingFilled)) this.pending.stall(node);
+    this.runInParts(this.fused(this.pending.runnable(nodes)));
+    this.caches.drop();
+  }
+
+  private settle(wait: Wait | null): void {
+    if (this.background === wait) this.joinBackground();
     this.reportTrap();
   }
 
@@ -202,6 +260,11 @@ export class Scheduler {
   }
 
   private join(): void {
+    this.joinBackground();
+    this.preparation.advance(Infinity);
+  }
+
+  private joinBackground(): void {
     const { background } = this;
     if (background === null) return;
     this.background = null;

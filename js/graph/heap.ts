@@ -2,7 +2,7 @@
 import type { Instance } from '../loader/instance';
 import { copyOf } from './builder';
 import { viewIn, type NumericArray } from './elements';
-import type { Node, Storage, Value } from './types';
+import { Storage, type Node, type Value } from './types';
 import { bytesOf } from './value';
 
 export type { NumericArray };
@@ -45,6 +45,13 @@ export class Heap {
     this.bytesInUse += bytes;
     if (this.bytesInUse > this.peakBytesInUse) this.peakBytesInUse = this.bytesInUse;
     return true;
+  }
+
+  /** Grows the memory at once for so many more bytes, if it can. Each growth interrupts all threads. */
+  reserve(bytes: number): void {
+    if (this.bytesInUse + bytes <= this.words.byteLength) return;
+    const room = Object.assign(new Storage(bytes), { isHidden: true });
+    if (this.allocate(room)) this.deallocate(room);
   }
 
   /** Takes back the block of a storage that has one of its own. */

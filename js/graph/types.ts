@@ -57,7 +57,7 @@ export class Storage {
   // How far its elements have come.
   /** The node that will fill it. */
   producer: Node | null = null;
-  /** Whether a plan that has begun is filling it. */
+  /** Whether a plan that has begun, or the preparation of weights, is filling it. */
   isBeingFilled = false;
   /** Why it will never be filled. */
   failure: Error | null = null;

@@ -1,10 +1,10 @@
 /** Fetches a model and checks it, while the engine starts. */
 import { startEngine } from '../engine/start';
-import { classOf } from '../loader/binaries';
 import { causeOf } from '../loader/errors';
 import { realm } from '../loader/realm';
 import { setThreadsCount } from '../loader/threads';
 import type { LoadOptions, ModelSource } from './api';
+import { borrowed } from './borrowed';
 import { checkFileSize, NeedsParts, openModel, type Format, type Model } from './format';
 import { LoadedModel } from './loaded';
 import type { RunSettings } from './run/runner';
@@ -17,20 +17,16 @@ async function fetchModel<Attributes>(
   options?: LoadOptions,
 ): Promise<[Model, Omit<RunSettings, 'narrowsOutputs'>]> {
   const { adjustUrl, borrowsBytes } = format;
-  // Text cannot be decoded from shared memory.
-  const borrows =
-    borrowsBytes && ArrayBuffer.isView(source) && classOf(source.buffer) === 'ArrayBuffer';
-  const bytes = borrows
-    ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength)
-    : await bytesOf(source, { ...options, adjustUrl, checkSize: checkFileSize });
-  const borrowed = borrows ? bytes.buffer : undefined;
+  const bytes =
+    (borrowsBytes && borrowed(source)) ||
+    (await bytesOf(source, { ...options, adjustUrl, checkSize: checkFileSize }));
   try {
-    return [openModel(format, bytes), { fileBytes: bytes.length, borrowed }];
+    return [openModel(format, bytes), { fileBytes: bytes.length }];
   } catch (error) {
     if (!(error instanceof NeedsParts)) throw error;
   }
   const fileBytes = bytes.length + ((await format.fetchParts?.(bytes)) ?? 0);
-  return [openModel(format, bytes), { fileBytes, borrowed }];
+  return [openModel(format, bytes), { fileBytes }];
 }
 
 /** @param narrowsOutputs Whether int64 outputs are given as int32, for a façade that has no int64. */
@@ -47,7 +43,7 @@ export async function load<Attributes>(
     const [engine, [file, settings]] = await untilAborted(options?.signal, () =>
       Promise.all([startEngine(), fetchModel(format, source, options)]),
     );
-    return new LoadedModel(
+    return await LoadedModel.prepared(
       engine,
       file,
       { ...settings, narrowsOutputs },

@@ -29,6 +29,19 @@ export class LoadedModel {
   private readonly change = (): string | null =>
     this.runner ? null : 'A model that it calls has been disposed of.';
 
+  /** Makes one, and leaves the thread free while its weights enter the heap. */
+  static async prepared(...given: ConstructorParameters<typeof LoadedModel>): Promise<LoadedModel> {
+    let model!: LoadedModel;
+    try {
+      await given[0].scheduler.prepareLater(() => (model = new LoadedModel(...given)));
+      await model.liveRunner().giveBack();
+      return model;
+    } catch (error) {
+      model?.dispose();
+      throw error;
+    }
+  }
+
   constructor(
     readonly engine: Engine,
     readonly file: Model,
@@ -39,7 +52,6 @@ export class LoadedModel {
     this.outputShapes = runner.outputShapes;
     try {
       runner.prepare();
-      if (settings.borrowed) runner.giveBack(settings.borrowed);
     } catch (error) {
       runner.dispose();
       const message = causeOf(error);
@@ -101,7 +113,8 @@ export class LoadedModel {
 
   /** `read`, which leaves the thread free. It calls `inputsOf` before it returns. */
   async readLater(signature: Signature, inputsOf: () => Value[]): Promise<Result[]> {
-    const [outputs, end] = this.begin(signature, inputsOf);
+    const { preparation } = this.engine.scheduler;
+    const [outputs, end] = preparation.deferring(() => this.begin(signature, inputsOf));
     let results: Result[] | undefined;
     try {
       const reads = outputs.map(async (value) =>
@@ -123,7 +136,9 @@ export class LoadedModel {
     try {
       for (;;) {
         // To a function that `compile` is recording, this is JavaScript on typed arrays.
-        const { done, value: values } = graph.withTrace(null, () => steps.next());
+        const { done, value: values } = graph.withTrace(null, () =>
+          scheduler.preparation.deferring(() => steps.next()),
+        );
         if (done) return values;
         for (const { storage } of values) {
           const filling = scheduler.fillLater(storage);

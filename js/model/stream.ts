@@ -1,4 +1,5 @@
 /** Reads a download piece by piece, so that it can be watched and stopped. */
+import { nextTask } from '../plan/background';
 import type { DownloadOptions } from './api';
 
 export interface StreamOptions extends DownloadOptions {
@@ -8,6 +9,9 @@ export interface StreamOptions extends DownloadOptions {
 
 /** The most that is reported before the end. A compressed body is longer than its header says. */
 const NEARLY_DONE = 0.99;
+
+/** The bytes to copy between two chances for other tasks. They take up to 10 ms. */
+export const COPIED_AT_ONCE = 8 * 2 ** 20;
 
 /** Safari 15.0 gives a signal no reason. */
 const reasonOf = (signal: AbortSignal): unknown =>
@@ -27,6 +31,19 @@ export function untilAborted<Result>(
       .then(resolve, reject)
       .finally(() => signal.removeEventListener('abort', abort));
   });
+}
+
+/** It empties `pieces` as it goes, so that they can be collected, and leaves the thread free. */
+async function joined(pieces: Uint8Array[], size: number): Promise<Uint8Array> {
+  const bytes = new Uint8Array(size);
+  let rested = size;
+  for (let piece; (piece = pieces.pop());) {
+    bytes.set(piece, (size -= piece.length));
+    if (rested - size < COPIED_AT_ONCE) continue;
+    rested = size;
+    await nextTask();
+  }
+  return bytes;
 }
 
 /** @param expected The size that the source claims, or 0 or NaN if it names none. */
@@ -53,11 +70,5 @@ export async function readStream(
     reader.cancel().catch(() => {});
     throw error;
   }
-  const bytes = new Uint8Array(size);
-  let end = 0;
-  for (const piece of pieces) {
-    bytes.set(piece, end);
-    end += piece.length;
-  }
-  return bytes;
+  return joined(pieces, size);
 }

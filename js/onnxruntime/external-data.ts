@@ -4,6 +4,7 @@ import type { FetchFile } from '../formats/onnx/format';
 import { classOf } from '../loader/binaries';
 import { urlOf } from '../loader/locate';
 import { nodeModule } from '../loader/platform';
+import { borrowed } from '../model/borrowed';
 import { bytesOf } from '../model/source';
 
 type Option = InferenceSession.SessionOptions['externalData'];
@@ -47,7 +48,7 @@ export function externalDataOf(source: string | Uint8Array, option: Option): Fet
   return async (location) => {
     const data = given.get(plainName(location));
     if (/Blob|File/.test(classOf(data))) return new Uint8Array(await (data as Blob).arrayBuffer());
-    if (data) return bytesOf(data as string | Uint8Array);
+    if (data) return borrowed(data) ?? bytesOf(data as string | Uint8Array);
     const model = typeof source === 'string' && !/^(data|blob):/i.test(source) && urlOf(source);
     if (!model) throw new Error('give it in the option externalData');
     const file = urlBeside(model, location);

@@ -12,7 +12,7 @@ const BRIEF_CYCLES = 10e6;
 const WATCH_MS = 500;
 
 /** Not by `setTimeout`, which is clamped, and throttled in a hidden tab. */
-function nextTask(): Promise<unknown> {
+export function nextTask(): Promise<unknown> {
   return new Promise((resolve) => {
     // Node runs no timer between the messages of a port. Jest hides or fakes the global function.
     const timers = nodeModule('timers');

@@ -17,8 +17,8 @@ import type { Unpacker } from './command';
 export interface Upload {
   readonly value: Value;
   read(): Elements;
-  /** Is told when a form of it has been computed ahead of its use. */
-  onForm?(): void;
+  /** Is told when the preparation of a plan has made something of it. */
+  onRead?(): void;
 }
 
 /** What the store knows of a name. If it has neither `tensor` nor `upload`, it has a producer. */

@@ -1,5 +1,4 @@
 // Run by weights.test.js in a process of its own, whose buffers can be counted.
-import { readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { InferenceSession, Tensor } from '../../js/onnxruntime/dist/index.js';
 
@@ -9,9 +8,15 @@ async function bufferBytes() {
   return process.memoryUsage().arrayBuffers;
 }
 
+const weightsOf = (n) => new Uint8Array(2 ** 20).fill(n);
+
+// Bytes that are given go to the heap at once, and the others with the first call.
 const open = () =>
-  InferenceSession.create(readFileSync(process.env.LANES_TEST_MODEL), {
-    externalData: [1, 2].map((n) => ({ path: `w${n}`, data: new Uint8Array(2 ** 20).fill(n) })),
+  InferenceSession.create(process.env.LANES_TEST_MODEL, {
+    externalData: [
+      { path: 'w1', data: weightsOf(1) },
+      { path: 'w2', data: new Blob([weightsOf(2)]) },
+    ],
   });
 
 export async function twoFiles() {

@@ -15,6 +15,12 @@ const bitsOf = ({ data }) =>
   Buffer.from(data.buffer, data.byteOffset, data.byteLength).toString('hex');
 const choose = (which) => tensor('bool', [], [which]);
 
+function bytesInJavaScript({ handler }) {
+  const operators = handler.caller.model.file.subgraphs.flatMap(({ operators }) => operators);
+  const constants = new Set(operators.flatMap(({ inputs }) => inputs));
+  return [...constants].reduce((sum, constant) => sum + (constant?.data?.length ?? 0), 0);
+}
+
 /** Its first branch is `node`, and its second gives the weights `w` back as they are. */
 function revealing(node, constants, x) {
   const then_branch = {
@@ -75,15 +81,17 @@ describe.each([
   const [graph, first, second] = revealing(node, { w }, x);
 
   test('come back bit for bit, for another plan and when the heap is short', async () => {
+    const [, { y: wanted }] = await expectSameAsOrt(graph, first, second);
+    engine.plans.giveWay();
+    const before = engine.heap.bytesInUse;
     const session = await lanes.InferenceSession.create(onnxFile({ inputs: first, ...graph }));
     const run = async (feeds) => bitsOf((await session.run(feedsFor(lanes, feeds))).y);
-    const [, { y: wanted }] = await expectSameAsOrt(graph, first, second);
-    const before = engine.heap.bytesInUse;
     const result = await run(first);
 
-    // Without its plans, a model keeps in the heap only what JavaScript has let go of.
     engine.plans.giveWay();
-    expect(engine.heap.bytesInUse - before).toBeGreaterThanOrEqual(w.data.byteLength);
+    expect(bytesInJavaScript(session)).toBeLessThan(100);
+    const heldBytes = (w.type === 'float16' ? 2 : 1) * w.data.byteLength;
+    expect(engine.heap.bytesInUse - before).toBeLessThan(1.5 * heldBytes);
     expect(await run(second)).toBe(bitsOf(wanted));
     engine.scheduler.caches.drop();
     expect(engine.heap.bytesInUse - before).toBeLessThan(w.data.byteLength);
@@ -230,6 +238,29 @@ describe('bytes that are given', () => {
     expect(heap.peakBytesInUse - before - plans.arena.size).toBeLessThan(1.4 * file.length);
     await session.release();
     expect(heap.bytesInUse).toBeLessThanOrEqual(before);
+  });
+
+  test('may change once it has loaded, if they are external data', async () => {
+    const [w, bias] = [floats(200, 200), floats(200)];
+    const graph = { nodes: [['Gemm', ['x', 'w', 'bias'], 'y']], outputs: { y: {} } };
+    const inputs = { x: { type: 'float32', dims: ['rows', 200] } };
+    const apart = ({ dims }, location) => ({ type: 'float32', dims, external: { location } });
+    const externalData = Object.entries({ w, bias }).map(([path, { data }]) => ({
+      path,
+      data: new Uint8Array(data.slice().buffer),
+    }));
+    const sessions = [
+      await lanes.InferenceSession.create(onnxFile({ ...graph, inputs, constants: { w, bias } })),
+      await lanes.InferenceSession.create(
+        onnxFile({ ...graph, inputs, constants: { w: apart(w, 'w'), bias: apart(bias, 'bias') } }),
+        { externalData },
+      ),
+    ];
+    for (const { data } of externalData) data.fill(0xff);
+    const x = feedsFor(lanes, { x: floats(2, 200) });
+    const [wanted, got] = await Promise.all(sessions.map((session) => session.run(x)));
+    expect(bitsOf(got.y)).toBe(bitsOf(wanted.y));
+    await Promise.all(sessions.map((session) => session.release()));
   });
 
   test('survive a shortage before the first call, and a release without one', async () => {

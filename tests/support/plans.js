@@ -13,7 +13,7 @@ export async function watched(action) {
   const add = vi.spyOn(engine.scheduler, 'add');
   try {
     const { result, jobs } = await engine.timeJobs(action);
-    const nodes = add.mock.results.map(({ value }) => value);
+    const nodes = add.mock.results.map(({ value }) => value).filter(({ op }) => op !== 'upload');
     const scheduled = nodes.filter(({ op }) => op !== 'replay').map(({ name }) => name);
     const kernels = jobs.flatMap(([, , commands]) => commands.map(({ kernel }) => kernel));
     const names = jobs.map(([{ name }]) => name);

@@ -84,8 +84,8 @@ export class FileConstants {
   }
 
   /** See `FileBytes.giveBack`. */
-  giveBack(buffer: ArrayBufferLike): void {
-    this.file.giveBack(buffer, (tensor) => {
+  giveBack(): Promise<void> {
+    return this.file.giveBack((tensor) => {
       if (tensor.type === 'float32') return this.of(tensor).storage;
       return BITS[tensor.type] === 8 && tensor.type !== 'bool' ? this.bytes(tensor).storage : null;
     });
@@ -115,7 +115,7 @@ export class FileConstants {
     const bytes = createBytes(value.storage.bytes);
     const named = this.add(key, value, bytes, () => this.file.of(tensor).subarray(0, bytes.size));
     this.file.sawWhole(tensor, named.storage);
-    (constantOf(named.storage).upload as Upload).onForm = () => this.file.sawForm(tensor);
+    (constantOf(named.storage).upload as Upload).onRead = () => this.file.unpark(tensor);
     return named;
   }
 

@@ -4,20 +4,16 @@
  */
 import { makeConstants } from '../../engine/constants';
 import type { Engine } from '../../engine/engine';
-import type { Storage } from '../../graph/types';
+import type { KeptPlan } from '../../engine/kept-plan';
+import type { Storage, Value } from '../../graph/types';
+import { nextTask } from '../../plan/background';
 import { constantOf } from '../../plan/store';
 import { copyInForms, heapCopyOf, type HeapCopy } from '../../plan/unpack';
+import { isBorrowed } from '../borrowed';
 import { IN_HEAP, MAX_SMALL_BYTES } from '../elements';
 import { tensorsOf } from '../format';
+import { COPIED_AT_ONCE } from '../stream';
 import type { ModelFile, Tensor } from '../types';
-
-/** A smaller matrix is too little of any model to repay being parked. */
-const MIN_PARKED_BYTES = 128 * 1024;
-
-/** Kernels read a matrix as it is or in panels, either of which can stand for it. A filter may be transformed. */
-const isLargeMatrix = ({ data, shape }: Tensor): boolean =>
-  (data as Uint8Array).length >= MIN_PARKED_BYTES &&
-  shape.filter((length) => length > 1).length <= 2;
 
 const change = (tensor: Tensor, changes: Partial<Tensor>): void =>
   void Object.assign(tensor, changes);
@@ -29,6 +25,9 @@ export class FileBytes {
   private readonly moved = new Map<Tensor, HeapCopy>();
   /** Those of `moved` that no plan has asked for yet. */
   private readonly parked = new Set<Tensor>();
+  /** The names that `sawPlan` holds. */
+  private readonly packed = new Set<Storage>();
+  private hasRun = false;
   private mayHaveMore = true;
 
   constructor(
@@ -52,70 +51,97 @@ export class FileBytes {
     if (name.bytes > MAX_SMALL_BYTES) this.names.set(tensor, name);
   }
 
-  /**
-   * Stops reading `buffer`. Its large matrices are _parked_ in the heap, where their packed forms
-   * will take their place. A copy in JavaScript would touch as many fresh pages again.
-   * @param nameOf gives the name of a tensor's very bytes, if plans are likely to read those.
-   */
-  giveBack(buffer: ArrayBufferLike, nameOf: (tensor: Tensor) => Storage | null): void {
-    const { store } = this.engine;
-    for (const tensor of this.constants) {
-      if (tensor.data?.buffer !== buffer) continue;
-      const name = isLargeMatrix(tensor) && !this.names.has(tensor) && nameOf(tensor);
-      if (name) {
-        store.hold(name);
-        try {
-          makeConstants(this.engine, [name], 'later');
-          this.settleOne(tensor);
-          this.parked.add(tensor);
-        } finally {
-          store.letGo(name);
-        }
-      } else {
-        this.settleOne(tensor);
-      }
+  /** Keeps the packed weights of the first call, which later ones may read from other plans. */
+  sawPlan(plan: KeptPlan): void {
+    if (this.hasRun || this.constants.length === 0) return;
+    for (const name of plan.packedWeights) {
+      if (!this.packed.has(name)) this.engine.store.hold(name);
+      this.packed.add(name);
     }
   }
 
-  /** Frees the room of a parked tensor that the heap now has in another form. */
-  sawForm(tensor: Tensor): void {
+  /**
+   * Stops reading the bytes that the caller has lent. Their weights are _parked_ in the heap, where
+   * packed forms will take their place. A copy in JavaScript would touch as many fresh pages again.
+   * @param nameOf gives the name of a tensor's very bytes, if plans are likely to read those.
+   */
+  async giveBack(nameOf: (tensor: Tensor) => Storage | null): Promise<void> {
+    const { store, scheduler } = this.engine;
+    const borrowed = this.constants.filter(({ data }) => isBorrowed(data as Uint8Array));
+    const parking = new Map<Tensor, Storage>();
+    for (const tensor of borrowed) {
+      const isLarge = (tensor.data as Uint8Array).length > MAX_SMALL_BYTES;
+      const name = isLarge && !this.names.has(tensor) && nameOf(tensor);
+      if (name) parking.set(tensor, name);
+    }
+    const names = [...parking.values()];
+    for (const name of names) store.hold(name);
+    try {
+      await scheduler.prepareLater(() => makeConstants(this.engine, names, 'ahead'));
+      let copied = 0;
+      for (const tensor of borrowed) {
+        copied += this.settleOne(tensor);
+        if (parking.has(tensor) && this.moved.has(tensor)) this.parked.add(tensor);
+        if (copied < COPIED_AT_ONCE) continue;
+        copied = 0;
+        await nextTask();
+      }
+    } finally {
+      for (const name of names) store.letGo(name);
+    }
+  }
+
+  /** Frees the room of a parked tensor, unless a plan holds it as it is, or is yet to read it. */
+  unpark(tensor: Tensor): void {
+    if (!this.parked.has(tensor)) return;
     const name = this.names.get(tensor) as Storage;
-    if (!this.parked.has(tensor) || constantOf(name).holders > 1) return;
+    const { holders, resident } = constantOf(name);
+    if (holders > 1 || (resident as Value).storage.references > 1) return;
     const copy = copyInForms(name, this.engine.planner);
-    if (!copy) return;
+    if (!copy) return this.takeBackIfIdle(tensor);
     this.letGo(tensor, this.moved.get(tensor) as HeapCopy);
     this.move(tensor, copy);
   }
 
   /** Lets go of what the heap has. The rest is copied out of the file, so that can be collected. */
   settle(): void {
-    if (!this.mayHaveMore) return;
+    this.hasRun = true;
+    if (!this.mayHaveMore || this.engine.scheduler.preparation.isBusy) return;
     this.mayHaveMore = false;
-    for (const tensor of this.parked) {
-      this.sawForm(tensor);
-      if (this.parked.delete(tensor)) this.takeBackIfIdle(tensor);
-    }
+    for (const tensor of this.parked) this.unpark(tensor);
+    this.parked.clear();
     for (const tensor of this.constants) if (!this.moved.has(tensor)) this.settleOne(tensor);
   }
 
   /** When the heap is short, takes back the weights that no plan holds. */
   giveWay(): boolean {
-    const { size } = this.moved;
+    const { heap } = this.engine;
+    const [{ size }, { bytesInUse }] = [this.moved, heap];
+    this.letGoOfPacked();
     for (const tensor of this.moved.keys()) this.takeBackIfIdle(tensor);
-    return this.moved.size < size;
+    return this.moved.size < size || heap.bytesInUse < bytesInUse;
   }
 
   dispose(): void {
+    this.letGoOfPacked();
     for (const entry of this.moved) this.letGo(...entry);
     this.names.clear();
     this.engine.scheduler.caches.others.delete(this);
   }
 
-  private settleOne(tensor: Tensor): void {
+  private letGoOfPacked(): void {
+    for (const name of this.packed) this.engine.store.letGo(name);
+    this.packed.clear();
+  }
+
+  /** Gives the number of bytes that it has copied. */
+  private settleOne(tensor: Tensor): number {
     const [name, data] = [this.names.get(tensor), tensor.data as Uint8Array];
     const copy = name && data.length > MAX_SMALL_BYTES && heapCopyOf(name, this.engine.planner);
-    if (copy) this.move(tensor, copy);
-    else if (data.length < data.buffer.byteLength) change(tensor, { data: data.slice() });
+    if (copy) return (this.move(tensor, copy), 0);
+    if (data.length === data.buffer.byteLength && !isBorrowed(data)) return 0;
+    change(tensor, { data: data.slice() });
+    return data.length;
   }
 
   private move(tensor: Tensor, copy: HeapCopy): void {

@@ -31,8 +31,6 @@ import {
 
 export interface RunSettings extends Pick<Program, 'narrowsOutputs'> {
   readonly fileBytes: number;
-  /** The caller's memory in which the file lies, if it was not copied. */
-  readonly borrowed?: ArrayBufferLike;
 }
 
 export type PortShapes = Pick<Tensor, 'shape' | 'shapeSignature'>;
@@ -130,9 +128,9 @@ export class Runner {
     return this.replay(signature, inputs, given) ?? this.interpret(signature, given);
   }
 
-  /** From now on, the file's bytes in `buffer` may change. */
-  giveBack(buffer: ArrayBufferLike): void {
-    this.program.constants.giveBack(buffer);
+  /** Once it resolves, the bytes that the caller has lent may change. */
+  giveBack(): Promise<void> {
+    return this.program.constants.giveBack();
   }
 
   /** Lets go of the file's copy of the weights that calls have brought into the heap. */

@@ -65,7 +65,8 @@ export class Planned {
     const { stateKeys } = this;
     const sources = [...inputs, ...state.map(([, value]) => value)];
     // A bad index must not spoil the state.
-    const results = (this.plan as KeptPlan).replay(sources, checksAtOnce || stateKeys.length > 0);
+    const checks = checksAtOnce || stateKeys.length > 0;
+    const results = (this.plan as KeptPlan).replay(sources, checks, 'model');
     for (const result of results) this.program.engine.graph.own(result);
     const after = results.splice(results.length - stateKeys.length);
     const values = results.map((x, i) => asCache(x, this.cacheAxes[i]));
@@ -139,6 +140,7 @@ function traceJob(
       if (planned.plan === null) planned.obstacle = 'memory';
     });
     planned.plan?.warmUp();
+    if (planned.plan) program.constants.file.sawPlan(planned.plan);
     planned.bytes += planned.plan?.ownBytes ?? 0;
   } catch (error) {
     planned.dispose();
