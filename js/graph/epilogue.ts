@@ -82,13 +82,13 @@ export function withFollower(
   if (epilogue.activation !== 'none' || other.dtype !== 'float32') return null;
   const { channelOps, residual } = epilogue;
   const endsInChannels = (lengths: Shape): boolean => lengths[lengths.length - 1] === channels;
+  const isResidual = name === 'Add' && other.size === sizeOf(shape) && residual === null;
+  const withResidual = isResidual ? { ...epilogue, residual: index } : null;
   if (
     other.size !== 1 &&
     !(other.size === channels && endsInChannels(other.shape) && endsInChannels(shape))
-  ) {
-    const isResidual = name === 'Add' && other.size === sizeOf(shape) && residual === null;
-    return isResidual ? { ...epilogue, residual: index } : null;
-  }
+  )
+    return withResidual;
   const operand = { values: index, count: other.size };
   if (name === 'Prelu')
     return isFirst ? { ...epilogue, activation: 'prelu', slopes: operand } : null;
@@ -98,7 +98,9 @@ export function withFollower(
     NEXT_STAGES[channelOps.length > 0 ? channelOps[channelOps.length - 1].stage : 'start'];
   const isNegated = name === 'Sub' && isFirst;
   const stage = name === 'Multiply' ? next.multiply : (name === 'Add' || isNegated) && next.add;
-  return stage ? { ...epilogue, channelOps: [...channelOps, { stage, isNegated, operand }] } : null;
+  // The residual of a single row looks like a bias, until no stage is left for it.
+  if (!stage) return withResidual;
+  return { ...epilogue, channelOps: [...channelOps, { stage, isNegated, operand }] };
 }
 
 /** The same epilogue, for a node that has its inputs `by` places further on. */

@@ -66,8 +66,9 @@ F32x4 RunningSoftmax::absorb(float* scores, int length) {
 }
 
 void scaleRow(float* row, int length, F32x4 factor) {
-  for (int i = 0; i < length; i += kLanes)
-    storePartial(row + i, load(row + i) * factor, length - i);
+  int i = 0;
+  for (; i <= length - kLanes; i += kLanes) store(row + i, load(row + i) * factor);
+  if (i < length) storePartial(row + i, load(row + i) * factor, length - i);
 }
 
 }  // namespace lanes::attending
