@@ -53,7 +53,7 @@ export class Output {
   valueFor(engine: Engine, occasion: Occasion): Value | null {
     const { unread, value } = this;
     if (!this.isInHeap || unread.engine !== engine) return null;
-    unread.note(this, occasion);
+    unread.note(value, occasion);
     return value;
   }
 
@@ -87,7 +87,7 @@ export class Output {
 
 interface Entry {
   readonly outputs: Set<Output>;
-  occasion: Occasion;
+  readonly occasion: Occasion;
 }
 
 export class UnreadOutputs {
@@ -108,17 +108,19 @@ export class UnreadOutputs {
   /** Takes over a reference to `value`, which is ready. */
   add(value: Value, occasion: Occasion): Output {
     const output = new Output(this, value);
-    this.note(output, occasion);
+    this.note(value, occasion).outputs.add(output);
     return output;
   }
 
-  note(output: Output, occasion: Occasion): void {
-    const block = blockOf(output.value);
-    const entry = this.entries.get(block) ?? { outputs: new Set<Output>(), occasion };
-    entry.outputs.add(output);
-    entry.occasion = occasion;
+  /** Notes that a call has made or taken a value of an output. */
+  note(value: Value, occasion: Occasion): Entry {
+    const block = blockOf(value);
+    const known = this.entries.get(block);
+    if (known?.occasion === occasion) return known;
+    const entry = { outputs: known?.outputs ?? new Set<Output>(), occasion };
     this.entries.delete(block);
     this.entries.set(block, entry);
+    return entry;
   }
 
   forget(output: Output): void {
