@@ -195,7 +195,9 @@ export class KeptPlan implements CachedPlan {
     this.routine.heirs.forEach((heir, i) => {
       if (heir?.grows === false) bytes += this.outputs[i].value.size;
     });
-    return this.hasChecks && bytes > 0 && cyclesToCheck(this.body) + REPLAY_CYCLES < 2 * bytes * BYTE;
+    return (
+      this.hasChecks && bytes > 0 && cyclesToCheck(this.body) + REPLAY_CYCLES < 2 * bytes * BYTE
+    );
   }
 
   private free(): void {

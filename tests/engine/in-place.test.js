@@ -27,7 +27,8 @@ const addressOf = (x) => tf.backend().valueFor(x).storage.address;
 const firstsOf = (data, count) => Array.from({ length: count }, (_, i) => data[i * WIDTH]);
 
 const UPDATES = {
-  tensorScatterUpdate: (cache, at, row) => tf.tensorScatterUpdate(cache, tf.reshape(at, [1, 1]), row),
+  tensorScatterUpdate: (cache, at, row) =>
+    tf.tensorScatterUpdate(cache, tf.reshape(at, [1, 1]), row),
   'a mask'(cache, at, row) {
     const mask = tf.cast(tf.reshape(tf.oneHot(at, LENGTH), [LENGTH, 1]), 'float32');
     return tf.add(tf.mul(cache, tf.sub(1, mask)), tf.matMul(mask, row));
