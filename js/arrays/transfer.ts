@@ -3,7 +3,7 @@ import { runningEngine } from '../engine/start';
 import type { Builder } from '../graph/builder';
 import { refuse } from '../graph/errors';
 import type { DType, Value } from '../graph/types';
-import { checkedSize, viewOf } from '../graph/value';
+import { checkedSize, MAX_RANK, viewOf } from '../graph/value';
 import { shown } from '../ops/common/shown';
 import type { Int4Array, NdArray, TypedArray } from './types';
 
@@ -59,7 +59,9 @@ function upload(graph: Builder, x: NdArray, elementsPerItem: number): Value {
 export function asBytes(graph: Builder, x: NdArray): Value {
   classNameOf(x);
   if (isInt4(x)) refuse('only slice takes int4');
-  return viewOf(upload(graph, x, 1), 0, [...x.shape, x.data.BYTES_PER_ELEMENT]);
+  const bytes = upload(graph, x, 1);
+  if (x.shape.length === MAX_RANK) refuse(`rank ${MAX_RANK} is above the limit of ${MAX_RANK - 1}`);
+  return viewOf(bytes, 0, [...x.shape, x.data.BYTES_PER_ELEMENT]);
 }
 
 export function asPackedInt4(graph: Builder, x: NdArray): Value {

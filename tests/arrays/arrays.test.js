@@ -273,6 +273,7 @@ test.each([
     'irfft: 3 bins are not the spectrum of a signal of length 6',
     () => arrays.irfft(floats([3, 2]), 6),
   ],
+  ['reverse: rank 32 is above the limit of 31', () => arrays.reverse(floats(Array(32).fill(1)))],
   ['matMul: cannot multiply [2,3] by [2,3]', () => arrays.matMul(floats([2, 3]), floats([2, 3]))],
 ])('refuses with "%s"', (message, misuse) => {
   expect(misuse).toThrow(message);
