@@ -131,6 +131,15 @@ describe('the heap has one copy', () => {
     await expectSameAsOrt(graph, ...calls);
   });
 
+  test('of a tied table that is stored as the logits take it', async () => {
+    const nodes = [
+      ['Transpose', ['columns'], 'table', { perm: [1, 0] }],
+      ['Gather', ['table', 'ids'], 'x'],
+      ['MatMul', ['x', 'columns'], 'y'],
+    ];
+    await expectSameAsOrt(await expectHeldOnce(nodes, { columns: floats(160, 300) }), ...calls);
+  });
+
   test('of a quantised table that also makes the logits', () =>
     expectHeldOnce(
       [
