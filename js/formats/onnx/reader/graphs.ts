@@ -14,7 +14,7 @@ import type {
 import { constantOf, readAttribute, type AttributeFields } from './attributes';
 import { domainOf, opsetsOf, type Functions, type LocalFunction } from './functions';
 import { beyondLimit, MAX_CALL_DEPTH, MAX_NESTING } from './limits';
-import { sortedNodes, type Node } from './order';
+import { graphOf, nodeOf, sortedNodes, type Node } from './order';
 import { Scope } from './scope';
 import { readConstant, readDeclaration, variableTensor } from './tensors';
 
@@ -71,7 +71,7 @@ export class GraphReader {
   read(message: Uint8Array, place: Place, given: readonly ElementType[] = []): Graph {
     if (place.nesting > MAX_NESTING) beyondLimit(`graphs are nested more than ${MAX_NESTING} deep`);
     const [{ settings }, { scope }] = [this, place];
-    const fields = schema.GraphProto(message);
+    const fields = graphOf(message);
     for (const { values } of fields.sparse_initializer.map(schema.SparseTensorProto)) {
       const { name } = schema.TensorPlacement(values);
       const tensor = variableTensor({ name, elementType: 'undefined', dims: null });
@@ -90,15 +90,15 @@ export class GraphReader {
       const elementType = input.elementType === 'undefined' ? passed : input.elementType;
       return scope.define(input.name, variableTensor({ ...input, elementType }));
     });
-    const operators = this.readNodes(fields.node, place);
+    const operators = this.readNodes(fields.nodes, place);
     const declaredOutputs = fields.output.map((output) => readDeclaration(output, settings));
     const outputs = declaredOutputs.map(({ name }) => scope.get(name));
     return { inputs, outputs, operators, declaredInputs, declaredOutputs };
   }
 
-  private readNodes(messages: readonly Uint8Array[], place: Place): Operator[] {
-    if (this.calls > 0) this.functions.spend(messages.length, 0);
-    return sortedNodes(messages).flatMap((node) => this.readNode(node, place));
+  private readNodes(nodes: readonly Node[], place: Place): Operator[] {
+    if (this.calls > 0) this.functions.spend(nodes.length, 0);
+    return sortedNodes(nodes).flatMap((node) => this.readNode(node, place));
   }
 
   private readNode(node: Node, place: Place): Operator[] {
@@ -165,7 +165,7 @@ export class GraphReader {
     for (const entry of given) parameters.set(...entry);
     input.forEach((inner, i) => scope.define(inner, caller.scope.optional(call.input[i] ?? '')));
     this.calls++;
-    const operators = this.readNodes(local.node, place);
+    const operators = this.readNodes(local.node.map(nodeOf), place);
     this.calls--;
     call.output.forEach((outer, i) => outer && caller.scope.define(outer, scope.get(output[i])));
     return operators;
