@@ -7,7 +7,7 @@ import { largestDifference, referenceFor, whyUnproven, type Reference } from './
 import type { Result } from './result.ts';
 import { resultOf, Series, timingOf, type Timing } from './series.ts';
 import { Sessions, type Side } from './sessions.ts';
-import { spread } from '../shared/statistics.ts';
+import { spread, sum } from '../shared/statistics.ts';
 import { workloadOf, type Task } from './workloads/index.ts';
 import type { OnnxWorkload } from './workloads/workload.ts';
 
@@ -36,6 +36,8 @@ const SETTLING_RUNS = 3;
 const SOAK_RUNS = 1000;
 /** Lets closed workers go, and with them the compiled code that a new one could borrow. */
 const CLOSING_MS = 50;
+/** Chromium ends a thread that waits inside WebAssembly only after two seconds, and its code lives as long. */
+const CLOSING_THREADS_MS = 2300;
 const MB = 2 ** 20;
 
 export interface BenchOptions {
@@ -190,12 +192,13 @@ export class Bench {
   private async sampleFresh(both: Series[], measure: Measure): Promise<void> {
     const rounds = FRESH_ROUNDS[measure] ?? 1;
     const isOnnx = workloadOf(both[0].side.task).kind === 'onnx';
-    const end = performance.now() + (isOnnx ? ONNX_FRESH_MS : Infinity);
-    for (let round = 0; round < rounds && performance.now() < end; round++) {
+    const hasTime = () => !isOnnx || sum(both.flatMap(({ samples }) => samples)) < ONNX_FRESH_MS;
+    const timesCompiling = measure === 'first result' || measure === 'start';
+    for (let round = 0; round < rounds && hasTime(); round++) {
       for (const series of both) {
         await series.attempt(async () => {
           this.sessions.closeAll();
-          await pause(CLOSING_MS);
+          await pause(timesCompiling && series.side.threads > 1 ? CLOSING_THREADS_MS : CLOSING_MS);
           if (measure === 'first result') {
             const { engine, task, threads } = series.side;
             return this.sessions.spawn().call((api) => api.firstResult(engine, task, threads));
