@@ -1,7 +1,16 @@
 // The site as a whole: how it is served, and on what it can be used.
 import { join } from 'node:path';
 import { createServer, preview } from 'vite';
-import { anyPort, choose, drop, expect, pretendOneCore, startHidden, test, viteConfig } from './fixtures.js';
+import {
+  anyPort,
+  choose,
+  drop,
+  expect,
+  pretendOneCore,
+  startHidden,
+  test,
+  viteConfig,
+} from './fixtures.js';
 import { A_MAJOR, expectNotes, expectTheAstronaut, faceDetector } from './media.js';
 
 test('works from the development server', async ({ page }) => {
