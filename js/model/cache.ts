@@ -8,7 +8,6 @@ import { bytesOf, sameShape, viewOf } from '../graph/value';
 import { transpose } from '../ops/common/rearrange';
 import { strided, stridesOf } from '../ops/common/strided';
 import { isConstant } from './known';
-import type { ModelFile } from './types';
 
 /** Its `shape` is the tensor's, so no kernel can read it as it is. It is float32, and not empty. */
 export interface Cache extends Value {
@@ -20,10 +19,6 @@ export const cacheAxisOf = (x: Value): number | undefined => (x as Partial<Cache
 
 export const isCache = (x: Value | null | undefined): x is Cache =>
   !!x && cacheAxisOf(x) !== undefined;
-
-/** Whether any of its operators `extendsCache`. */
-export const hasCaches = ({ subgraphs }: ModelFile): boolean =>
-  subgraphs.some(({ operators }) => operators.some(({ extendsCache }) => extendsCache));
 
 /** The cache whose shape and rows `x` has. Without an axis, this gives `x`. */
 export function asCache(x: Value, cacheAxis: number | undefined, shape = x.shape): Value {

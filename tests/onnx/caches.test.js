@@ -218,12 +218,15 @@ test('an input that the branch does not read is not copied in', () => {
   const branch = (...nodes) => ({ nodes, outputs: { z: {} } });
   const branches = {
     then_branch: branch(['Size', ['large'], 'size'], ['Cast', ['size'], 'z', { to: 1 }]),
-    else_branch: branch(['ReduceSum', ['large'], 'z', { keepdims: 0 }]),
+    else_branch: branch(['ReduceSum', ['cast'], 'z', { keepdims: 0 }]),
   };
   const [large, flag] = [positions([0], 0, 0, 100), (x) => tensor('bool', [1], [x])];
   const graph = {
     inputs: { large, flag: flag(0) },
-    nodes: [['If', ['flag'], 'y', branches]],
+    nodes: [
+      ['Cast', ['large'], 'cast', { to: 1 }],
+      ['If', ['flag'], 'y', branches],
+    ],
     outputs: { y: {} },
   };
   return withSession(graph, async (run) => {

@@ -53,7 +53,8 @@ async function newPlansFor(graph, calls) {
     const counts = [];
     for (const feeds of calls) {
       const old = new Set(engine().plans.plans.keys());
-      await session.run(feedsFor(lanes, feeds));
+      for (const output of Object.values(await session.run(feedsFor(lanes, feeds))))
+        output.dispose();
       counts.push([...engine().plans.plans.keys()].filter((plan) => !old.has(plan)).length);
     }
     return counts;
