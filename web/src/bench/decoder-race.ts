@@ -31,7 +31,7 @@ export class DecoderRace {
     await this.takeTurns(workload, [ours, theirs]);
     await ours.attempt(async () => {
       const known = theirs.side.engine === 'ort' ? theirs.outputs : undefined;
-      Object.assign(ours.figure, await this.answers.judge(workload, ours.outputs!, known));
+      Object.assign(ours.figure, await this.answers.judge(ours.side, ours.outputs!, known));
     });
   }
 

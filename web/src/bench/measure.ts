@@ -9,7 +9,6 @@ import { resultOf, Series, timingOf, type Timing } from './series.ts';
 import { Sessions, type Side } from './sessions.ts';
 import { spread, sum } from '../shared/statistics.ts';
 import { workloadOf, type Task } from './workloads/index.ts';
-import type { OnnxWorkload } from './workloads/workload.ts';
 
 /** Short enough that the machine's speed hardly drifts between two turns. */
 const TURN_MS = 40;
@@ -181,10 +180,9 @@ export class Bench {
   }
 
   private async checkOnnx([ours, { side, outputs }]: Series[]): Promise<void> {
-    const workload = workloadOf(side.task) as OnnxWorkload;
     const theirs = side.engine === 'ort' ? outputs : undefined;
     await ours.attempt(async () => {
-      Object.assign(ours.figure, await this.onnxAnswers.judge(workload, ours.outputs!, theirs));
+      Object.assign(ours.figure, await this.onnxAnswers.judge(ours.side, ours.outputs!, theirs));
     });
   }
 

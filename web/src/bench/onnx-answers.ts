@@ -1,8 +1,10 @@
 // Judges the outputs of an ONNX file by those that ONNX Runtime gives for the float file.
-import { largestDifference } from './reference.ts';
+import { largestDifference, type Difference } from './reference.ts';
 import type { Figure } from './result.ts';
-import type { Sessions } from './sessions.ts';
-import type { OnnxWorkload, Values } from './workloads/workload.ts';
+import type { Sessions, Side } from './sessions.ts';
+import { workloadOf, type Task } from './workloads/index.ts';
+import { partsIn } from './workloads/vocoder.ts';
+import type { DecoderWorkload, OnnxWorkload, Values } from './workloads/workload.ts';
 
 /** A quantised answer may lie this many times as far from the float one as ONNX Runtime's does. */
 const QUANTISED_LEEWAY = 1.5;
@@ -40,35 +42,54 @@ function distance(expected: Values[], actual: Values[]): number {
   return Math.sqrt(apart / whole);
 }
 
-type Judged = Pick<OnnxWorkload, 'name' | 'float' | 'isSound' | 'tolerance'>;
-
 export class OnnxAnswers {
   private readonly known = new Map<string, Values[]>();
 
   constructor(private readonly sessions: Sessions) {}
 
-  /** @param theirs are ONNX Runtime's outputs, if it has just run, which saves a slow run. */
-  async judge(workload: Judged, ours: Values[], theirs?: Values[]): Promise<Figure> {
-    const { name, float, isSound, tolerance } = workload;
+  /**
+   * @param ours are the outputs of `side`.
+   * @param theirs are ONNX Runtime's outputs, if it has just run, which saves a slow run.
+   */
+  async judge(side: Side, ours: Values[], theirs?: Values[]): Promise<Figure> {
+    const workload = workloadOf(side.task) as OnnxWorkload | DecoderWorkload;
+    const { name, float, tolerance } = workload;
+    const isSound = 'vocoder' in workload;
     if (theirs) this.known.set(name, theirs);
+    if (!float) {
+      const difference = isSound
+        ? await this.differenceInParts(side, ours)
+        : largestDifference(await this.ofOrt({ workload: name }), ours);
+      return { reference: 'ort', difference, matched: difference.relative <= tolerance };
+    }
     const comparable = (outputs: Values[]) => (isSound ? outputs.map(spectrum) : outputs);
-    const expected = comparable(await this.ofOrt(float ?? name));
-    const difference = largestDifference(expected, comparable(ours));
-    if (!float) return { reference: 'ort', difference, matched: difference.relative <= tolerance };
+    const expected = comparable(await this.ofOrt({ workload: float }));
     const relative = distance(expected, comparable(ours));
-    const usual = distance(expected, comparable(await this.ofOrt(name)));
+    const usual = distance(expected, comparable(await this.ofOrt({ workload: name })));
     return {
       reference: `ort on the float file, from which its own answer lies ${usual.toPrecision(2)}`,
-      difference: { ...difference, relative },
+      difference: { ...largestDifference(expected, comparable(ours)), relative },
       matched: relative <= QUANTISED_LEEWAY * usual,
     };
   }
 
-  private async ofOrt(workload: string): Promise<Values[]> {
-    const side = { engine: 'ort', threads: 1, task: { workload } } as const;
+  /** From the same tensors, each part must give what ONNX Runtime's does. Together they must give the whole. */
+  private async differenceInParts(side: Side, [whole]: Values[]): Promise<Difference> {
+    const from = (cut: Values[]) => this.outputsOf({ ...side, task: { ...side.task, cut } });
+    const theirs = await this.ofOrt({ workload: side.task.workload, cut: [] });
+    const [ours, [together]] = [await from(theirs.slice(2)), await from([])];
+    return largestDifference([...partsIn(theirs), together], [...partsIn(ours), whole]);
+  }
+
+  private async ofOrt(task: Task): Promise<Values[]> {
+    const key = `${task.workload}${task.cut ? ', cut' : ''}`;
     const outputs =
-      this.known.get(workload) ?? (await this.sessions.using(side, (loaded) => loaded.outputs()))!;
-    this.known.set(workload, outputs);
+      this.known.get(key) ?? (await this.outputsOf({ engine: 'ort', threads: 1, task }));
+    this.known.set(key, outputs);
     return outputs;
+  }
+
+  private outputsOf(side: Side): Promise<Values[]> {
+    return this.sessions.using(side, async (loaded) => (await loaded.outputs())!);
   }
 }

@@ -22,7 +22,8 @@ async function answer(
 
 export async function prepareOnnx(ort: Runtime, workload: OnnxWorkload): Promise<Prepared> {
   const calls = await workload.calls();
-  const session = await ort.InferenceSession.create(await onnxBytes(workload.path));
+  const file = await onnxBytes(workload.path);
+  const session = await ort.InferenceSession.create(workload.edited?.(file) ?? file);
   async function outputs(): Promise<Values[]> {
     const all = [];
     for (const feeds of calls) all.push(...(await answer(ort, session, workload, feeds)));

@@ -44,6 +44,10 @@ function valueInfo(field: number, name: string, type: number, dims?: number[]): 
   return message(field, text(1, name), message(2, message(1, integer(1, type), shape)));
 }
 
+/** A port of a graph, of any shape. */
+export const floatPort = (side: 'input' | 'output', name: string): Bytes =>
+  valueInfo(side === 'input' ? 11 : 12, name, ELEMENT_TYPES.float32);
+
 function declare(operand: Operand): Bytes {
   const { name, dims, data, constant } = operand;
   if (!constant) return valueInfo(11, name, typeOf(operand), dims);

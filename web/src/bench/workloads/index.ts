@@ -13,12 +13,14 @@ import { pixels } from './pixels.ts';
 import { sweep } from './sweep.ts';
 import { floatFiles, quantisedFiles } from './tflite-files.ts';
 import { encoders, longAttention, shortAttention } from './transformers.ts';
+import { cutVocoder } from './vocoder.ts';
 import {
   grown,
   type Manner,
   type ModelWorkload,
   type OwnOnnxWorkload,
   type TfliteWorkload,
+  type Values,
   type Workload,
 } from './workload.ts';
 
@@ -51,11 +53,14 @@ export interface Task extends Manner {
   factor?: number;
   /** What counts is the longest that a run blocks its thread, and not how long it takes. */
   watched?: boolean;
+  /** A vocoder is cut into parts, which go on from these tensors. */
+  cut?: Values[];
 }
 
-export function workloadOf({ workload, factor = 1 }: Task): Workload {
+export function workloadOf({ workload, factor = 1, cut }: Task): Workload {
   const found =
     typeof workload === 'string' ? workloads.find((w) => w.name === workload) : workload;
   if (!found) throw new Error(`No workload is named "${workload}".`);
+  if (found.kind === 'onnx' && cut) return cutVocoder(found, cut);
   return grown(found, factor);
 }

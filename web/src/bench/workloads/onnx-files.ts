@@ -67,6 +67,7 @@ const PIPER_IDS = [...PIPER_PHONEMES.flatMap((id) => [id, 0]), 2];
 /** Kokoro's ids of "həlˈoʊ wˈɜːld." */
 const KOKORO_IDS = [0, 50, 83, 54, 156, 57, 135, 16, 65, 156, 87, 158, 54, 46, 4, 0];
 const STYLE_SIZE = 256;
+const GENERATOR = '/decoder/decoder/generator';
 
 async function kokoroCalls(): Promise<Feeds[]> {
   // A voice has a style for each number of phonemes.
@@ -89,7 +90,11 @@ const alsoQuantised = [
     { reads: ['last_hidden_state'] },
   ),
   model('Kokoro', 'onnx-community/Kokoro-82M-v1.0-ONNX/onnx/model.onnx', kokoroCalls, {
-    isSound: true,
+    vocoder: {
+      angles: { name: `${GENERATOR}/m_source/l_sin_gen/Resize_1_output_0`, channels: 9 },
+      magnitudes: `${GENERATOR}/Sqrt_output_0`,
+      phases: { name: `${GENERATOR}/Where_1_output_0`, channels: 11 },
+    },
   }),
 ];
 

@@ -104,8 +104,13 @@ export interface OnnxWorkload extends Common {
   reads?: string[];
   /** Of a quantised file: the name of the workload that has the float one. */
   float?: string;
-  /** Its output is a waveform, which is compared by its spectrum. */
-  isSound?: boolean;
+  /** Its output is a waveform, which it makes by way of these tensors: see vocoder.ts. */
+  vocoder?: { magnitudes: string } & Record<
+    'angles' | 'phases',
+    { name: string; channels: number }
+  >;
+  /** What is loaded in the place of its file. */
+  edited?(file: Uint8Array): Uint8Array;
 }
 
 export interface DecoderFile {
