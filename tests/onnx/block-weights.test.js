@@ -10,9 +10,9 @@ const { fround } = Math;
 
 const ROUTES = [
   ['float streams', 0, [1, 3]],
-  ['GEMM on widened blocks', 3, [5, 23]],
+  ['GEMM on widened blocks', 3, [9, 23]],
   ['integer streams', 4, [1, 2]],
-  ['integer tiles', 4, [3, 14]],
+  ['integer tiles', 4, [7, 14]],
 ];
 
 /** `zeroPoints` is their type, or null. */
@@ -180,7 +180,7 @@ test('integer tiles take more rows than one task has', () =>
   expectDefinition(layerOf(fixedDraws(), { rows: 131, K: 40, N: 11, level: 4 }), 'integer tiles'));
 
 test('a rounded row has the same bits alone as in a batch', async () => {
-  const layer = layerOf(fixedDraws(), { rows: 6, K: 300, N: 21, block_size: 64, level: 4 });
+  const layer = layerOf(fixedDraws(), { rows: 8, K: 300, N: 21, block_size: 64, level: 4 });
   const x = tensor('float32', [1, 300], layer.x.data.subarray(0, 300));
   expect((await run({ ...layer, x })).y).toEqual((await run(layer)).y.slice(0, 21));
 });

@@ -42,12 +42,12 @@ struct IntegerRows {
 };
 
 // The most rows that the streaming kernels take. They unpack the weights in registers.
-inline constexpr int kMaxStreamedRows = 4;
+inline constexpr int kMaxStreamedRows = 8;
 
 void streamFloats(Scratch& scratch, const float* x, const uint8_t* weights,
                   const BlockWeights& form, int rows, const EpilogueSpec& spec, float* out);
 
-// Each thread widens a cache block of float panels at a time, for the GEMM microkernel.
+// Each thread widens two float panels at a time, for the GEMM microkernel.
 void multiplyWidened(Scratch& scratch, const float* x, const uint8_t* weights,
                      const BlockWeights& form, int rows, const EpilogueSpec& spec, float* out);
 

@@ -28,6 +28,16 @@ void interleaveWords(const void* first, int stride, I32x4 rows, int bytes, U8x16
   }
 }
 
+// Replaces each word of integers by their floats, for which there is room after it.
+template <int Bits>
+void spreadWords(F32x4* values, int count) {
+  for (const F32x4* const end = values + count; values < end;) {
+    const auto word = std::bit_cast<U32x4>(*values);
+    LANES_UNROLL
+    for (int i = 0; i < 32 / Bits; ++i) *values++ = integerAt<Bits>(word, i);
+  }
+}
+
 int bytesOf(int count, int bits) { return bits == 4 ? divideUp(count, 2) : count * (bits / 8); }
 
 }  // namespace
@@ -36,7 +46,6 @@ Columns::Columns(Scratch& scratch, const uint8_t* weights, const BlockWeights& f
                  bool hasWords)
     : weights_(weights),
       form_(form),
-      lastByte_(static_cast<size_t>(form.columns) * form.rowBytes - 1),
       fours_(fours),
       blocks_(divideUp(form.depth, form.blockDepth)),
       gridRoom_(roundUp(blocks_, kGridRun)),
@@ -57,19 +66,11 @@ void Columns::readGrids(I32x4 columns, const Grids& to) const {
                   bytesOf(blocks_, 32), U8x16{}, 1, reinterpret_cast<U32x4*>(to.scales));
   if (form_.zeroPoints == nullptr) return;
   const int bits = form_.zeroPointBits;
-  const int perWord = 32 / bits;
   // Each word lands where its first zero point belongs.
-  auto* const words = reinterpret_cast<U32x4*>(to.zeroPoints);
   interleaveWords(form_.zeroPoints, form_.zeroPointStride, columns, bytesOf(blocks_, bits), U8x16{},
-                  perWord, words);
-  if (bits == 32) return;
-  const U32x4 mask = splat((1U << bits) - 1);
-  for (int block = 0; block < blocks_;) {
-    U32x4 word = words[block];
-    for (const int end = block + perWord; block < end; ++block, word >>= bits) {
-      to.zeroPoints[block] = toFloats(std::bit_cast<I32x4>(word & mask));
-    }
-  }
+                  32 / bits, reinterpret_cast<U32x4*>(to.zeroPoints));
+  if (bits == 4) spreadWords<4>(to.zeroPoints, blocks_);
+  if (bits == 8) spreadWords<8>(to.zeroPoints, blocks_);
 }
 
 const U32x4* Columns::readWords(I32x4 columns, int four) const {
@@ -78,6 +79,15 @@ const U32x4* Columns::readWords(I32x4 columns, int four) const {
                   bytesOf(form_.depth, form_.bits), splatByte(form_.isSigned ? 0x80 : 0), fours_,
                   words);
   return words;
+}
+
+const uint8_t* Columns::toTouch(int column, int count) const {
+  const int64_t next = int64_t{column + count} * form_.rowBytes;
+  const int64_t end = next + int64_t{count} * roundUp(form_.rowBytes, kByteLanes);
+  // Past the last columns, this thread's own buffer stands in.
+  return end <= int64_t{form_.columns} * form_.rowBytes
+             ? weights_ + next
+             : reinterpret_cast<const uint8_t*>(words_.mine());
 }
 
 void Columns::stream(StreamKernel kernel, int weightsPerCycle, const StreamedRows& rows,
@@ -96,14 +106,14 @@ void Columns::stream(StreamKernel kernel, int weightsPerCycle, const StreamedRow
       const int first = isRest ? quarter * kLanes : item * kLanes;
       const int lanes = std::min(kLanes, (isRest ? columns : quarter) - first);
       const int apart = isRest ? 0 : quarter;
-      F32x4 sums[kLanes][kMaxStreamedRows] = {};
+      F32x4 sums[kLanes][kMaxStreamedRows];
       for (int lane = 0; lane < lanes; ++lane) {
         readGrids(fourFrom(first + lane, apart), grids);
         const uint8_t* const bytes = weights_ + static_cast<size_t>(first + lane) * form_.rowBytes;
         kernel(form_, {bytes, apart * form_.rowBytes, grids}, rows, sums[lane]);
       }
       for (int row = 0; row < rows.count; ++row) {
-        F32x4 parts[] = {sums[0][row], sums[1][row], sums[2][row], sums[3][row]};
+        F32x4 parts[] = {sums[0][row], sums[std::min(1, lanes - 1)][row], sums[std::min(2, lanes - 1)][row], sums[lanes - 1][row]};
         transpose4x4(parts[0], parts[1], parts[2], parts[3]);
         const float scale = rows.scales != nullptr ? rows.scales[row] : 1;
         for (int part = 0; part < (isRest ? 1 : kLanes); ++part) {

@@ -6,6 +6,7 @@
 #include "kernels/blocks/blocks.h"
 #include "layout/shape.h"
 #include "simd/integer.h"
+#include "simd/math_basics.h"
 
 namespace lanes::blocks {
 
@@ -26,7 +27,7 @@ struct Streams {
 struct StreamedRows {
   const void* data;
   int count;
-  int bytesPerRow;
+  int vectorsPerRow;
   // What each row's sums are multiplied by, or null.
   const float* scales;
 };
@@ -50,12 +51,10 @@ class Columns {
   // The vectors of its fours alternate. Gives the first of those of `four`.
   const U32x4* readWords(I32x4 columns, int four) const;
 
-  // Brings the weights `offset` bytes past the start of `column` into the cache. Four neighbouring
-  // columns are read in an order that the CPU's prefetcher does not follow.
-  LANES_INLINE void touch(int column, int offset) const {
-    const size_t at = static_cast<size_t>(column) * form_.rowBytes + offset;
-    static_cast<void>(*static_cast<const volatile uint8_t*>(weights_ + std::min(at, lastByte_)));
-  }
+  // Where to `touch` while the `count` columns from `column` on are in use: the next ones, whose rows
+  // `readWords` reads in an order that the CPU's prefetcher does not follow. There is room for
+  // `count` rows that are padded to whole runs of 16 bytes.
+  [[nodiscard]] const uint8_t* toTouch(int column, int count) const;
 
   // A whole product of a few rows. The four columns of a call of `kernel` come from the four
   // quarters of the matrix: long streams measured 1.6 times as fast from memory as one.
@@ -65,7 +64,6 @@ class Columns {
  private:
   const uint8_t* weights_;
   const BlockWeights& form_;
-  size_t lastByte_;
   int fours_;
   int blocks_;
   // Of a buffer for one four, which is written in whole runs.
@@ -73,6 +71,18 @@ class Columns {
   PerThread<F32x4> grids_;
   PerThread<U32x4> words_;
 };
+
+// The integer at `index` of each word, as a float.
+template <int Bits>
+LANES_INLINE F32x4 integerAt(U32x4 words, int index, U32x4 mask = math::constant<(1U << Bits) - 1>()) {
+  auto integers = std::bit_cast<I32x4>(words >> index * Bits & mask);
+  // If the compiler sees that they have no sign, it converts them as unsigned: eight instructions.
+  settle(integers);
+  return toFloats(integers);
+}
+
+// Brings a line into the cache.
+LANES_INLINE void touch(const volatile uint8_t* byte) { static_cast<void>(*byte); }
 
 LANES_INLINE I32x4 fourFrom(int column, int stride = 1) {
   return splat(column) + I32x4{0, 1, 2, 3} * stride;

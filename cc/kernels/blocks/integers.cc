@@ -9,6 +9,7 @@ namespace {
 // By two fours of columns, that is eight vectors of sums, and unpacking is a sixth of the work.
 constexpr int kTileRows = 4;
 constexpr int kTileFours = 2;
+constexpr int kTileColumns = kTileFours * kLanes;
 // Keeps a task short. Reading its columns takes as long as two more rows.
 constexpr int kTaskRows = 128;
 constexpr int kStreamedWeightsPerCycle = 4;
@@ -16,12 +17,11 @@ constexpr int kTileProductsPerCycle = 16;
 
 // The columns of a tile, as a thread holds them.
 struct Strip {
-  const Columns& columns;
   Grids grids[kTileFours];
   int stepBytes;
   const U32x4* words = nullptr;
-  // The first column of the next strip.
-  int next = 0;
+  // See `Columns::toTouch`.
+  const uint8_t* ahead = nullptr;
 };
 
 using TileTotals = F32x4[kTileRows][kTileFours];
@@ -95,16 +95,24 @@ struct Kernels {
     }
   }
 
-  // The sums of neighbouring words.
-  [[nodiscard]] LANES_INLINE I32x4 halved(I32x4 low, I32x4 high) const {
-    return kHasShortRuns ? dotPairs(narrowToShorts({low, high}), ones) : addPairs({low, high});
+  // Lane c has the sum of the words of sums[c].
+  [[nodiscard]] LANES_INLINE I32x4 acrossWords(const Sums (&sums)[kLanes]) const {
+    const auto add = [](I32x4 a, I32x4 b) {
+      return std::bit_cast<I32x4>(std::bit_cast<Sums>(a) + std::bit_cast<Sums>(b));
+    };
+    const auto folded = [&](int c) {
+      const auto [a, b] = Wide{std::bit_cast<I32x4>(sums[c]), std::bit_cast<I32x4>(sums[c + 1])};
+      return add(__builtin_shufflevector(a, b, 0, 4, 1, 5), __builtin_shufflevector(a, b, 2, 6, 3, 7));
+    };
+    const auto [a, b] = Wide{folded(0), folded(2)};
+    return wordsOf(std::bit_cast<Sums>(
+        add(__builtin_shufflevector(a, b, 0, 1, 4, 5), __builtin_shufflevector(a, b, 2, 3, 6, 7))));
   }
 
-  LANES_INLINE static void addRun(F32x4& total, I32x4 sums, const StepHeader& header,
-                                  F32x4 zeroPoints, F32x4 scales) {
+  LANES_INLINE static F32x4 withRun(F32x4 total, I32x4 sums, const StepHeader& header,
+                                    F32x4 zeroPoints, F32x4 scales) {
     const F32x4 centred = multiplySubtract(zeroPoints, splat(header.sum), toFloats(sums));
-    total = multiplyAdd(centred, scales * header.scale, total);
-    settle(total);
+    return multiplyAdd(centred, scales * header.scale, total);
   }
 
   // The vectors run along the depth.
@@ -119,7 +127,7 @@ struct Kernels {
       F32x4 total{};
       Sums sums[kLanes] = {};
       const uint8_t* bytes = first;
-      const U32x4* const end = x + rows.bytesPerRow / sizeof(U32x4);
+      const U32x4* const end = x + rows.vectorsPerRow;
       for (; x != end; x += kStepVectors, bytes += stepBytes) {
         x = anchored(x);
         U32x4 operands[kParts];
@@ -136,9 +144,8 @@ struct Kernels {
         }
         const auto& header = *reinterpret_cast<const StepHeader*>(x);
         if (!kHasShortRuns && header.block < 0) continue;
-        const I32x4 run = with.halved(with.halved(with.wordsOf(sums[0]), with.wordsOf(sums[1])),
-                                      with.halved(with.wordsOf(sums[2]), with.wordsOf(sums[3])));
-        addRun(total, run, header, grids.zeroPoints[header.block], grids.scales[header.block]);
+        total = withRun(total, with.acrossWords(sums), header, grids.zeroPoints[header.block],
+                        grids.scales[header.block]);
         LANES_UNROLL
         for (Sums& each : sums) each = Sums{};
       }
@@ -150,14 +157,17 @@ struct Kernels {
   static void tile(const Strip& strip, const U32x4* x, const U32x4* end, TileTotals& totals) {
     const Kernels with;
     Sums sums[kTileRows][kTileFours] = {};
-    for (int at = 0; x != end; x += kTileRows * kStepVectors, at += strip.stepBytes) {
-      strip.columns.touch(strip.next, at * kTileFours * kLanes);
-      strip.columns.touch(strip.next, at * kTileFours * kLanes + kCacheLine);
-      const U32x4* words = strip.words + at / kLanes * kTileFours;
+    auto [grids, stepBytes, step, ahead] = strip;
+    for (; x != end; x += kTileRows * kStepVectors) {
+      touch(ahead);
+      touch(ahead + stepBytes * kLanes);
+      ahead += stepBytes * kTileColumns;
+      const U32x4* words = step;
+      step += static_cast<size_t>(stepBytes) / sizeof(uint32_t) * kTileFours;
       const auto* operands = reinterpret_cast<const uint32_t*>(x + 1);
-#pragma clang loop unroll(disable)
-      for (const uint32_t* const last = operands + kLanes; operands != last; ++operands) {
-        operands = anchored(operands);
+      // Unrolling the others would gain less, for as many bytes each.
+#pragma clang loop unroll_count(kHasShortRuns ? 4 : 1)
+      for (int word = 0; word < kLanes; ++word, ++operands) {
         LANES_UNROLL
         for (int part = 0; part < kParts; ++part) {
           const U32x4 right[] = {with.partOf(words[0], part), with.partOf(words[1], part)};
@@ -176,14 +186,15 @@ struct Kernels {
       x = anchored(x);
       const int block = reinterpret_cast<const StepHeader*>(x)->block;
       if (!kHasShortRuns && block < 0) continue;
+      const F32x4 zeroPoints[] = {grids[0].zeroPoints[block], grids[1].zeroPoints[block]};
+      const F32x4 scales[] = {grids[0].scales[block], grids[1].scales[block]};
       LANES_UNROLL
-      for (int four = 0; four < kTileFours; ++four) {
-        const F32x4 zeroPoints = strip.grids[four].zeroPoints[block];
-        const F32x4 scales = strip.grids[four].scales[block];
+      for (int r = 0; r < kTileRows; ++r) {
+        const StepHeader header = *reinterpret_cast<const StepHeader*>(x + r * kStepVectors);
         LANES_UNROLL
-        for (int r = 0; r < kTileRows; ++r) {
-          const auto& header = *reinterpret_cast<const StepHeader*>(x + r * kStepVectors);
-          addRun(totals[r][four], with.wordsOf(sums[r][four]), header, zeroPoints, scales);
+        for (int four = 0; four < kTileFours; ++four) {
+          totals[r][four] = withRun(totals[r][four], with.wordsOf(sums[r][four]), header,
+                                    zeroPoints[four], scales[four]);
           sums[r][four] = Sums{};
         }
       }
@@ -217,31 +228,29 @@ void multiplyIntegers(Scratch& scratch, const void* x, const uint8_t* weights,
   if (scratch.isMeasuring()) return;
   steps.fill(x, given);
   if (streams) {
-    const int bytesPerRow = steps.vectorsPerRow() * static_cast<int>(sizeof(U32x4));
     columns.stream(method.stream, kStreamedWeightsPerCycle,
-                   {steps.group(0), rows, bytesPerRow, given.scales}, epilogue, out);
+                   {steps.group(0), rows, steps.vectorsPerRow(), given.scales}, epilogue, out);
     return;
   }
-  constexpr int kWidth = kTileFours * kLanes;
-  const int strips = divideUp(form.columns, kWidth);
+  const int strips = divideUp(form.columns, kTileColumns);
   const int taskRows = roundUp(evenPart(rows, kTaskRows), kTileRows);
-  const int64_t cycles = int64_t{taskRows} * form.depth * kWidth / kTileProductsPerCycle;
+  const int64_t cycles = int64_t{taskRows} * form.depth * kTileColumns / kTileProductsPerCycle;
   parallelFor(divideUp(rows, taskRows) * strips, cycles, [&](int begin, int end) {
-    Strip strip{columns, {columns.gridsOfThread(0), columns.gridsOfThread(1)}, stepBytesOf(form)};
+    Strip strip{{columns.gridsOfThread(0), columns.gridsOfThread(1)}, stepBytesOf(form)};
     for (int task = begin; task < end; ++task) {
-      const int column = task % strips * kWidth;
+      const int column = task % strips * kTileColumns;
       for (int four = kTileFours - 1; four >= 0; --four) {
         columns.readGrids(fourFrom(column + four * kLanes), strip.grids[four]);
         strip.words = columns.readWords(fourFrom(column + four * kLanes), four);
       }
-      strip.next = column + kWidth;
+      strip.ahead = columns.toTouch(column, kTileColumns);
       const int first = task / strips * taskRows;
       for (int row = first; row < std::min(rows, first + taskRows); row += kTileRows) {
         TileTotals totals = {};
         method.tile(strip, steps.group(row), steps.group(row + kTileRows), totals);
         for (int r = row; r < std::min(rows, row + kTileRows); ++r) {
           const float scale = given.scales != nullptr ? given.scales[r] : 1;
-          for (int at = column; at < std::min(form.columns, strip.next); at += kLanes) {
+          for (int at = column; at < std::min(form.columns, column + kTileColumns); at += kLanes) {
             finishVector(epilogue, totals[r - row][(at - column) / kLanes] * scale,
                          r * form.columns, at, form.columns - at, out);
           }

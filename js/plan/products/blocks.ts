@@ -7,22 +7,27 @@ import type { Attributes } from '../../graph/operations';
 import { tileOps } from './matrix';
 import { residualOf, roundUp, UNSUITED, VECTOR_OP, type Route } from './route';
 
-/** Unpacking and multiplying for one row. */
-const [FLOAT_STREAM, INTEGER_STREAM] = [2, 1];
+/** Of the streams: unpacking to floats, subtracting zero points, and multiplying one row of floats. */
+const [UNPACKING, ZERO_POINTS, FLOAT_ROW] = [0.8, 1, 1.5];
+/** Unpacking and multiplying for one row of integers. */
+const INTEGER_STREAM = 1.15;
 /** Making float panels. */
-const WIDENING = 3.5;
+const WIDENING = 5;
 /** Of the integer tile: putting columns into lanes, and one row of its four. */
-const [INTERLEAVING, INTEGER_ROW] = [0.8, 0.45];
+const [INTERLEAVING, INTEGER_ROW] = [1, 0.6];
 
 const priceOf = ({ form }: Attributes<'blockProduct'>, ops: number): number =>
   ((form.depth * form.columns) / 4) * ops * VECTOR_OP;
 
 const floatStreams: Route<'blockProduct'> = {
   name: 'float streams',
-  price: (product, native) =>
-    product.integers || product.rows > native.maxStreamedRows()
-      ? UNSUITED
-      : priceOf(product, product.rows * FLOAT_STREAM),
+  price(product, native) {
+    const { integers, rows, form } = product;
+    if (integers || rows > native.maxStreamedRows()) return UNSUITED;
+    const passes = form.bits === 4 ? Math.ceil(rows / 2) : rows;
+    const unpacking = UNPACKING + (form.zeroPoints === null ? 0 : ZERO_POINTS);
+    return priceOf(product, passes * unpacking + rows * FLOAT_ROW);
+  },
   lower({ attributes: { form, rows, epilogue }, inputs }, to) {
     to.call('streamFloats', inputs, [form, rows, epilogue], residualOf(epilogue));
   },
