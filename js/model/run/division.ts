@@ -121,8 +121,10 @@ export class DivisibleSegment {
       lastNew && identityOf(x) === identityOf(lastNew[i]) ? [] : i,
     );
     const hasSteadyData = operands.some((x, i) => x && !isConstant(x) && !changed.includes(i));
+    // Work on an empty tensor folds away, so such a call says little about others.
+    const hasEmptied = changed.some((i) => operands[i]?.size === 0 || lastNew?.[i]?.size === 0);
     let isDivided = false;
-    if (lastNew && hasSteadyData && changed.length > 0) {
+    if (lastNew && hasSteadyData && changed.length > 0 && !hasEmptied) {
       isDivided = changed.every((i) => this.varyingReads.has(i));
       if (!isDivided && this.surveyed.size < MAX_SURVEYS && !this.surveyed.has(changed.join())) {
         this.surveyed.add(changed.join());
