@@ -6,13 +6,14 @@
  * allocates between finding or making a plan and replaying it does so within `hold`.
  */
 import { BYTE } from '../graph/cost';
-import { createNode, type Routine } from '../graph/operations';
+import { createNode } from '../graph/operations';
 import { Storage, type Node, type Value } from '../graph/types';
 import { createBytes, movedTo } from '../graph/value';
-import { keepRoutine, withArenaMoved, type KeptRoutine } from '../plan/routine';
+import { keepRoutine, type KeptRoutine } from '../plan/routine';
 import { constantOf, type Derivation } from '../plan/store';
 import { makeConstants, tablesBehind, type Pace } from './constants';
 import type { Engine } from './engine';
+import { Placement } from './placement';
 import type { CachedPlan } from './plan-cache';
 import { cyclesToCheck, stagesOf, type Stages } from './stages';
 import type { Trace } from './trace';
@@ -32,6 +33,9 @@ const REPLAY_CYCLES = 16_000;
 
 const resolved = (value: Value, { storage, offset }: Value): Value =>
   movedTo(value, storage, offset);
+
+const isReady = ({ value: { storage } }: Slot): boolean =>
+  storage.producer === null && !storage.isBeingFilled && storage.failure === null;
 
 export class KeptPlan implements CachedPlan {
   readonly arenaBytes: number;
@@ -57,8 +61,7 @@ export class KeptPlan implements CachedPlan {
    * that the results replace, such as a cache in a variable, and then overwrite them.
    */
   private checker: KeptPlan | null = null;
-  private routine: Routine;
-  private arenaAddress = 0;
+  private placement: Placement<Slot> | null = null;
 
   /** Gives null if it would need more than `maxBytes`, or does not fit. */
   static from(trace: Trace, engine: Engine, maxBytes: number): KeptPlan | null {
@@ -92,7 +95,6 @@ export class KeptPlan implements CachedPlan {
   ) {
     this.prelude = prelude;
     this.body = body;
-    this.routine = kept.routine;
     this.arenaBytes = kept.arenaBytes;
     this.hasChecks = body.some(({ complaint }) => complaint !== null);
     this.inputs = kept.inputs.map((storage) => this.slotOf(storage));
@@ -153,14 +155,15 @@ export class KeptPlan implements CachedPlan {
     const body = (): Value[] => {
       const checker = checksAtOnce && !graph.trace && !this.checker?.isDisposed && this.checker;
       if (checker) checker.replay(sources, true);
-      if (this.bind(sources)) this.makeConstants('later');
+      const areNew = this.bind(sources);
+      if (areNew) this.makeConstants('later');
       const outputs = this.outputs.map(
         (slot) => (slot.value = graph.own(createBytes(slot.value.size))),
       );
       // The routine does not know of this output. It carries the verdict.
       const token = this.hasChecks ? graph.own(createBytes(1)) : null;
       if (token) outputs.push(token);
-      if (outputs.length > 0) this.addReplay(outputs, name);
+      if (outputs.length > 0) this.addReplay(outputs, name, areNew);
       // The results outlive this plan, which a shortage of memory may dispose of.
       const results = this.results.map(([result, { value }]) =>
         graph.share(resolved(result, value)),
@@ -192,7 +195,7 @@ export class KeptPlan implements CachedPlan {
   /** Whether doing the checks twice costs less than copying what it could overwrite. */
   private paysToCheckApart(): boolean {
     let bytes = 0;
-    this.routine.heirs.forEach((heir, i) => {
+    this.kept.routine.heirs.forEach((heir, i) => {
       if (heir?.grows === false) bytes += this.outputs[i].value.size;
     });
     return (
@@ -203,6 +206,7 @@ export class KeptPlan implements CachedPlan {
   private free(): void {
     const { heap, store, plans } = this.engine;
     this.checker?.dispose();
+    this.place(null);
     for (const name of this.held) store.letGo(name);
     for (const storage of [...this.kept.blocks, ...this.names]) heap.release(storage);
     plans.remove(this);
@@ -229,13 +233,15 @@ export class KeptPlan implements CachedPlan {
       }
       slot.value = value;
     });
-    return !this.hasConstants || this.constants.some(({ value }) => value.storage.failure !== null);
+    if (!this.hasConstants) return true;
+    return !this.placement?.keeper && this.constants.some(({ value }) => value.storage.failure);
   }
 
   /** Holds the constants that the sources give at present, and has those made that nobody else has. */
   private makeConstants(pace: Pace): void {
     const { heap, store, plans } = this.engine;
     this.hasConstants = false;
+    if (this.placement?.keeper) this.place(null);
     const derived: Storage[] = [];
     for (const derivation of this.prelude) {
       const { inputs, outputs } = derivation.node;
@@ -260,19 +266,27 @@ export class KeptPlan implements CachedPlan {
     this.hasConstants = true;
   }
 
-  private addReplay(outputs: readonly Value[], name: string): void {
-    const { plans, scheduler } = this.engine;
-    const { arenaWords, blocks } = this.kept;
+  /** @param areNew Whether its constants have just been looked up, as in training at every step. */
+  private addReplay(outputs: readonly Value[], name: string, areNew: boolean): void {
+    const { heap, plans, scheduler } = this.engine;
+    const { kept, constants } = this;
     const arena = plans.arenaFor(this);
     const { address } = arena.storage;
-    if (address !== this.arenaAddress) {
-      this.routine = withArenaMoved(this.routine, arenaWords, address - this.arenaAddress);
-      this.arenaAddress = address;
-    }
-    const inputs = this.inputs.map(({ value }) => value);
+    const wasFixed = Boolean(this.placement?.keeper);
+    const fixes = wasFixed || (!areNew && constants.length > 1 && constants.every(isReady));
+    if (this.placement?.arenaAddress !== address || fixes !== wasFixed)
+      this.place(new Placement(heap, kept, address, this.inputs, fixes ? constants : []));
+    const { routine, keeper, inputs: slots } = this.placement as Placement<Slot>;
+    const inputs = slots.map(({ value }) => value);
     inputs.push(arena);
-    for (const block of blocks) inputs.push(movedTo(createBytes(block.bytes), block));
-    scheduler.add('replay', inputs, this.routine, outputs, name);
+    if (keeper) inputs.push(keeper);
+    for (const block of kept.blocks) inputs.push(movedTo(createBytes(block.bytes), block));
+    scheduler.add('replay', inputs, routine, outputs, name);
+  }
+
+  private place(placement: Placement<Slot> | null): void {
+    this.placement?.dispose();
+    this.placement = placement;
   }
 
   /** Tells `trace` of the replay that has just been added, node by node. */

@@ -39,8 +39,8 @@ export interface Node<Attributes = unknown> {
 
 /** What is kept about a storage, for as long as that lives. */
 export interface Attachment {
-  /** The storage is a constant's name, a tensor's that has packed forms, or a sequence's. */
-  readonly kind: 'constant' | 'forms' | 'items';
+  /** The storage is a constant's name, a tensor's that has packed forms, a sequence's, or one that only keeps others. */
+  readonly kind: 'constant' | 'forms' | 'items' | 'keeper';
   onFree(): void;
 }
 

@@ -92,10 +92,12 @@ function repeatableProducer({ op, inputs }: Node, index: number): Node | null {
 }
 
 function absorbOneProducer(consumer: Node, heap: Heap, operators: Operators): Node | null {
+  const byProducer = CANDIDATES.get(consumer.op);
+  if (byProducer === undefined) return null;
   let best: { rank: number; producer: Node; replacement: Replacement } | null = null;
   for (let index = 0; index < consumer.inputs.length; index++) {
     const producer = soleProducer(consumer, index) ?? repeatableProducer(consumer, index);
-    const candidates = producer && CANDIDATES.get(consumer.op)?.get(producer.op);
+    const candidates = producer && byProducer.get(producer.op);
     if (!producer || !candidates) continue;
     for (const each of candidates) {
       const rank = PATTERNS.indexOf(each);

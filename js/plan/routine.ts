@@ -19,15 +19,32 @@ export interface KeptRoutine {
   readonly blocks: readonly Storage[];
 }
 
-/** A copy of `routine` for an arena that lies `distance` bytes further on. */
-export function withArenaMoved(
-  routine: Routine,
-  arenaWords: Int32Array,
-  distance: number,
+/**
+ * The routine for an arena at `arenaAddress`.
+ * @param addresses Of the inputs that stay where they are, by index. It no longer has those as operands.
+ */
+export function placedRoutine(
+  { routine, inputs, arenaWords }: KeptRoutine,
+  arenaAddress: number,
+  addresses: readonly (number | undefined)[],
 ): Routine {
   const words = routine.words.slice();
-  for (const word of arenaWords) words[word] += distance;
-  return { ...routine, words };
+  for (const word of arenaWords) words[word] += arenaAddress;
+  if (addresses.length === 0) return { ...routine, words };
+  let count = 0;
+  const indices = inputs.map((_, index) => (addresses[index] === undefined ? count++ : -1));
+  const relocations: number[] = [];
+  for (let i = 0; i < routine.relocations.length; i += 2) {
+    const [word, operand] = [routine.relocations[i], routine.relocations[i + 1]];
+    const address = operand < 0 ? undefined : addresses[operand];
+    if (address === undefined) relocations.push(word, operand < 0 ? operand : indices[operand]);
+    else words[word] += address - UNPLACED;
+  }
+  const heirs = routine.heirs.map((heir) => {
+    const input = indices[heir?.input ?? -1] ?? -1;
+    return heir && (heir.grows || input >= 0) ? { input, grows: heir.grows } : undefined;
+  });
+  return { ...routine, words, relocations: new Int32Array(relocations), heirs };
 }
 
 /** Gives null if its intermediate results take more than `maxBytes`, or it does not fit. */

@@ -8,60 +8,13 @@ import { isConstant } from '../known';
 import type { Operator, Tensor } from '../types';
 import { Held } from './held';
 import type { Interpreter } from './interpreter';
-import { phasesOf } from './phases';
-import { bodyFrom, type Program, type Step } from './program';
-import { identityOf, Segment, type Operands } from './segment';
-import { Structures } from './structure';
-import { survey, type Finding } from './survey';
-import type { Planned } from './tracing';
+import { partsOf, runPart, type Part } from './parts';
+import type { Program } from './program';
+import { identityOf, type Operands, type Segment } from './segment';
+import { operatorsOf, survey, type Finding } from './survey';
 
 /** A survey costs two traces. A decoder needs one, and one with an encoder two: its inputs vary too. */
 const MAX_SURVEYS = 6;
-
-/** A step by itself runs without a plan, and its subgraphs have segments of their own. */
-type Part = Segment | Step;
-
-/** The operators of each part, and whether it is one step by itself. Null if dividing would gain little. */
-function groupsOf(findings: readonly Finding[]): [Operator[], boolean][] | null {
-  const operators = findings.map(({ step }) => step.operator);
-  // A merged decoder is one branch of an `If`.
-  const ops = findings.reduce((sum, { nestedOps }) => sum + nestedOps, findings.length);
-  const nest = findings.findIndex(({ varies, nestedOps }) => varies && nestedOps > ops / 2);
-  if (nest >= 0) {
-    const [before, after] = [operators.slice(0, nest), operators.slice(nest + 1)];
-    return [
-      [before, false],
-      [[operators[nest]], true],
-      [after, false],
-    ];
-  }
-  const weightOf = (some: readonly Finding[]): number =>
-    [...new Map(some.flatMap(({ weights }) => weights)).values()].reduce((a, b) => a + b, 0);
-  if (2 * weightOf(findings.filter(({ varies }) => !varies)) <= weightOf(findings)) return null;
-  return phasesOf(findings).map((phase) => [phase, false]);
-}
-
-function partsOf(program: Program, whole: Segment, groups: [Operator[], boolean][]): Part[] {
-  const spent = new Set(whole.spent);
-  const body = bodyFrom(program, {
-    inputs: whole.reads,
-    outputs: [...whole.writes, ...whole.reads.filter((tensor) => !spent.has(tensor))],
-    operators: groups.flatMap(([operators]) => operators),
-  });
-  const structures = new Structures(program);
-  const tables = new Map<string | null, PlanTable<Planned>>();
-  let end = 0;
-  return groups.flatMap(([{ length }, isAlone]): Part | [] => {
-    const steps = body.steps.slice(end, (end += length));
-    if (isAlone || length === 0) return steps[0] ?? [];
-    const part = new Segment(program, body, steps);
-    const structure = structures.of(part);
-    // Old lengths seldom come again, so the usual number of plans is enough.
-    part.plans = tables.get(structure) ?? new PlanTable();
-    if (structure !== null) tables.set(structure, part.plans);
-    return part;
-  });
-}
 
 /** A segment that runs as a whole, until it is seen to need a new plan for only some of its operands. */
 export class DivisibleSegment {
@@ -89,11 +42,7 @@ export class DivisibleSegment {
     const operands = this.whole.operandsIn(live);
     if (!this.hasPartsFor(operands) && !this.divides(outer, operands))
       return this.whole.run(outer, live);
-    for (const part of this.parts) {
-      if (!(part instanceof Segment)) outer.runSteps([part], live);
-      // An op may need data for some shapes only.
-      else if (part.run(outer, live)) outer.runSteps(part.steps, live);
-    }
+    for (const part of this.parts) runPart(part, outer, live);
     return null;
   }
 
@@ -144,18 +93,16 @@ export class DivisibleSegment {
     const findings = given.map((finding) =>
       this.varyingOps.has(finding.step.operator) ? { ...finding, varies: true } : finding,
     );
-    const groups = groupsOf(findings);
-    if (groups === null) return false;
-    this.replaceParts(partsOf(this.program, this.whole, groups));
-    this.varyingOps = new Set(
-      findings.flatMap(({ varies, step }) => (varies ? step.operator : [])),
-    );
+    const parts = partsOf(this.program, this.whole, findings);
+    if (parts === null) return false;
+    this.replaceParts(parts);
+    this.varyingOps = operatorsOf(findings.filter(({ varies }) => varies));
     this.varyingReads = new Set([...this.varyingReads, ...changed]);
     return true;
   }
 
   private replaceParts(parts: readonly Part[]): void {
-    for (const part of this.parts) if (part instanceof Segment) part.plans.clear();
+    for (const { segment } of this.parts) segment.plans.clear();
     this.parts = parts;
     this.steady.clear();
   }

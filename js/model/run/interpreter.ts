@@ -15,7 +15,7 @@ import { appended, createSequence, isSequence, type Sequence } from '../sequence
 import type { Operator, Signature, Tensor } from '../types';
 import { LimitError, type Budget } from './budget';
 import { Held } from './held';
-import { bodyOf, totalWeight, weightOf, type Body, type Program, type Step } from './program';
+import { bodyOf, totalWeight, type Body, type Program, type Step } from './program';
 
 const MAX_NESTING = 16;
 /** The most elements that a state may have, and a result that is larger than its declared shape. */
@@ -133,7 +133,7 @@ export class Interpreter implements Context {
     if (this.depth >= MAX_NESTING)
       throw new LimitError(`subgraphs are nested more than ${MAX_NESTING} deep`);
     const body = bodyOf(this.program, subgraph);
-    this.pass.budget.callSubgraph(weightOf(subgraph) + totalWeight(body.steps));
+    this.pass.budget.callSubgraph(body.weight);
     const live = new Held<Tensor>(this.program.engine.heap);
     this.depth++;
     try {

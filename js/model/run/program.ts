@@ -37,6 +37,8 @@ export interface Body extends Subgraph {
   readonly lastReaders: ReadonlyMap<Tensor | null, Operator | null>;
   /** One for each operator. */
   readonly steps: readonly Step[];
+  /** The number of ops that a call of it counts as, apart from those of the subgraphs that it calls. */
+  readonly weight: number;
 }
 
 export function bodyFrom({ file }: Program, subgraph: Subgraph): Body {
@@ -52,7 +54,7 @@ export function bodyFrom({ file }: Program, subgraph: Subgraph): Body {
       (x): x is Tensor => x !== null && lastReaders.get(x) === operator,
     ),
   }));
-  return { ...subgraph, lastReaders, steps };
+  return { ...subgraph, lastReaders, steps, weight: weightOf(subgraph) + totalWeight(steps) };
 }
 
 /** The same for each call. */
@@ -70,7 +72,7 @@ export function bodyOf(program: Program, owner: Signature | Subgraph): Body {
 }
 
 /** The number of ops that an op or a subgraph counts as, apart from those that it runs. */
-export const weightOf = ({ inputs, outputs }: Operator | Subgraph): number =>
+const weightOf = ({ inputs, outputs }: Operator | Subgraph): number =>
   1 + Math.floor((inputs.length + outputs.length) / OPERANDS_PER_OP);
 
 export const totalWeight = (steps: readonly Step[]): number =>

@@ -8,7 +8,15 @@ import type { Operator, Tensor } from '../types';
 import { Held } from './held';
 import type { Interpreter } from './interpreter';
 import type { Body, Program, Step } from './program';
-import { formOf, keyOf, plannedIn, planTableFor, type Job, type Planned } from './tracing';
+import {
+  formOf,
+  keyOf,
+  plannedIn,
+  planTableFor,
+  textOfForm,
+  type Job,
+  type Planned,
+} from './tracing';
 
 /** The value of each tensor that a segment reads. State and empty tensors have none. */
 export type Operands = readonly (Value | undefined)[];
@@ -20,7 +28,7 @@ export type Operands = readonly (Value | undefined)[];
 export function identityOf(x: Value | undefined): string {
   if (x === undefined) return '';
   if (isKnown(x)) return textOf(x);
-  const form = keyOf({ forms: [formOf(x)], state: [] });
+  const form = textOfForm(formOf(x));
   return isConstant(x) ? `${constantOf(x.storage).id}+${x.offset} ${form}` : form;
 }
 

@@ -3,7 +3,7 @@ import type { Storage } from '../../graph/types';
 import { sizeOf } from '../../graph/value';
 import { isConstant, MAX_KNOWN_SIZE } from '../known';
 import { isSequence } from '../sequence';
-import type { Tensor } from '../types';
+import type { Operator, Tensor } from '../types';
 import { Budget } from './budget';
 import { Held } from './held';
 import type { Interpreter } from './interpreter';
@@ -23,6 +23,9 @@ export interface Finding {
   /** The operators that its subgraphs run. */
   readonly nestedOps: number;
 }
+
+export const operatorsOf = (findings: readonly Finding[]): Set<Operator> =>
+  new Set(findings.map(({ step }) => step.operator));
 
 type Sighting = Omit<Finding, 'varies'> & { readonly operands: string };
 

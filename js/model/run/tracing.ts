@@ -27,10 +27,13 @@ export interface Job extends Pick<Pass, 'hasDeclaredShapes' | 'depth'> {
 
 export const formOf = (x: Value): Form => [x.shape, x.dtype, cacheAxisOf(x)];
 
+export const textOfForm = ([shape, dtype, axis]: Form): string =>
+  `${dtype}[${shape.join()}]${axis ?? ''}`;
+
 /** Jobs that do the same work have the same plan if they have the same key. */
 export function keyOf({ forms, state }: Pick<Job, 'forms' | 'state'>): string {
   let text = '';
-  for (const [shape, dtype, axis = ''] of forms) text += `${dtype}[${shape.join()}]${axis}`;
+  for (const form of forms) text += textOfForm(form);
   for (const [key, { shape, dtype }] of state)
     text += ` ${typeof key === 'number' && key} ${dtype}[${shape.join()}]`;
   return text;
