@@ -49,7 +49,8 @@ void rotatePairs(std::span<const float* const> inputs, const Rotation& shape, fl
           shape.positionStride == 0 ? 0 : *reinterpret_cast<const int32_t*>(pairsOf(3).first);
       const int skipped = position * shape.positionStride;
       float* const to = out + vector * length;
-      rotateVector(pairsOf(0), pairsOf(1, skipped), pairsOf(2, skipped), shape.pairs, shape.isInterleaved, to);
+      rotateVector(pairsOf(0), pairsOf(1, skipped), pairsOf(2, skipped), shape.pairs,
+                   shape.isInterleaved, to);
       if (shape.rest == 0) continue;
       const Pairs rest = pairsOf(inputs.size() - 1);
       for (int i = 0; i < shape.rest; ++i) to[2 * shape.pairs + i] = rest.first[i * rest.step];

@@ -2,6 +2,8 @@
 import * as lanes from 'onnxruntime-lanes';
 import { describe, expect, test } from 'vitest';
 import { expectSameAsOrt, feedsFor } from '../agreement.js';
+import { decoderGraph } from '../decoders/graphs.js';
+import { onLanes, promptOf } from '../decoders/steps.js';
 import { float, longs, onnxFile, tensor } from '../files.js';
 import { choices } from './support.js';
 
@@ -83,6 +85,14 @@ describe('norms', () => {
     };
     expect(await kindsOf(formula, 21, { x })).toEqual(['matrix product', 'layer norm']);
   });
+});
+
+test('the residual of a single row goes into a product that has a scale and a shift', async () => {
+  const formula = (op) => {
+    const scaled = op('Mul', op('MatMul', 'x', floats(WIDTH, WIDTH)), floats(WIDTH));
+    return op('Add', op('Add', scaled, floats(WIDTH)), 'x');
+  };
+  expect(await kindsOf(formula, 21, { x: floats(1, 1, WIDTH) })).toEqual(['matrix product']);
 });
 
 describe('GELU', () => {
@@ -222,6 +232,67 @@ describe('attention', () => {
     const { jobs } = await profiled(graph, { qkv: floats(1, queries, WIDTH + 2 * DEPTH) });
     expect(jobs.map(({ kind }) => kind)).toContain('attention');
   });
+
+  test.each([0, NaN])(
+    'one query writes its guarded weights, under a mask with %d',
+    async (value) => {
+      let guarded;
+      const graph = graphOf(
+        (op) =>
+          sdpa(
+            op,
+            (weights) =>
+              (guarded = op('Where', op('IsNaN', weights), tensor('float32', [1], [0]), weights)),
+          ),
+        21,
+      );
+      graph.outputs[guarded] = {};
+      const mask = hiding(-Infinity);
+      mask.data.fill(-Infinity, TOKENS).fill(value, TOKENS, TOKENS + 1);
+      const feeds = { q: floats(BATCH, 1, WIDTH), k, v, mask };
+      const { result, jobs } = await profiled(graph, feeds);
+      expect(jobs).toMatchObject([{ kind: 'attention' }]);
+      const head = Array(TOKENS)
+        .fill(0)
+        .with(0, Number(value === 0));
+      expect([...result[1].subarray(HEADS * TOKENS)]).toEqual(Array(HEADS).fill(head).flat());
+      if (value === 0) await expectSameAsOrt(graph, feeds);
+    },
+  );
+});
+
+test.each([0, 1])(
+  'RotaryEmbedding is a check and one job, with interleaved %i',
+  async (interleaved) => {
+    const ids = tensor(
+      'int64',
+      [BATCH, TOKENS],
+      Array.from({ length: BATCH * TOKENS }, (_, i) => (7 * i) % 20),
+    );
+    const attributes = { num_heads: HEADS, rotary_embedding_dim: 4, interleaved };
+    const formula = (op) =>
+      op('RotaryEmbedding', 'x', floats(20, 2), floats(20, 2), 'ids', attributes);
+    expect(await kindsOf(formula, 23, { x, ids })).toEqual(['RotaryEmbedding', 'rotate pairs']);
+  },
+);
+
+test.each([
+  ['plain', 17],
+  ['fused', 14],
+])("a token in a %s decoder's layer takes at most %i jobs", async (form, most) => {
+  const kindsWith = (layers) =>
+    onLanes(decoderGraph({ form, layers }), async (start) => {
+      const last = (await (await start.add([promptOf(9)])).decode(2)).at(-1);
+      const { jobs } = await lanes.profile(() => last.add(last.best));
+      return jobs.map(({ kind }) => kind);
+    });
+  const [fewer, more] = [await kindsWith(2), await kindsWith(3)];
+  const added = (name) =>
+    [more, fewer]
+      .map((kinds) => kinds.filter((kind) => kind === name).length)
+      .reduce((a, b) => a - b);
+  expect(more.length - fewer.length).toBeLessThanOrEqual(most);
+  expect(['attention', 'rotate pairs', 'layer norm'].map(added)).toEqual([1, 2, 2]);
 });
 
 test("a recurrent layer's jobs do not grow with its sequence", async () => {

@@ -121,6 +121,20 @@ test('a prompt that is padded on the right', () => {
   return expectSameAsOrt({ nodes, constants, outputs: { real: {}, values: {} } }, feeds);
 });
 
+// transformers.js takes its first token from the last query, even if that is padding.
+test.each([{ local_window_size: -1 }, {}, { softcap: float(5) }, { smooth_softmax: 1 }])(
+  'the queries that are padding, with %o',
+  (attributes) => {
+    const inputs = [floats(2, 7, 32), floats(2, 7, 16), floats(2, 7, 16), null, null];
+    return expectOp(
+      OP,
+      [...inputs, int32s(2, 6), int32s(7)],
+      { ...HEADS, local_window_size: 2, ...attributes },
+      { outputs: 3 },
+    );
+  },
+);
+
 // onnxruntime-web lacks these inputs.
 test('the norms of queries and keys are RMS norms of each head', async () => {
   const epsilon = float(0.1);

@@ -1,14 +1,23 @@
 /** com.microsoft's GroupQueryAttention. Each sequence has its own length, and is padded on the right. */
 import { refuse } from '../../../../../graph/errors';
 import type { Value } from '../../../../../graph/types';
-import { expectRank, expectShape } from '../../../../../graph/value';
+import { expectRank, expectShape, reshaped } from '../../../../../graph/value';
 import { select } from '../../../../../ops/elementwise/compound';
 import { split } from '../../../../../ops/movement/join';
 import { attribute, flag, type Call, type Definition } from '../../call';
 import { layerNorm } from '../norms';
 import { afterPaddedPast, pastLength, sequenceLengths } from '../past';
 import { floatOf, partOf } from '../../operands';
-import { attend, joinHeads, splitHeads, windowMask, type Heads } from './heads';
+import {
+  allOf,
+  attend,
+  joinHeads,
+  lengthMask,
+  positionsFrom,
+  splitHeads,
+  windowMask,
+  type Heads,
+} from './heads';
 import { anglesAt, anglesFrom, rotated, type Angles } from './rotary';
 
 /** The new queries, keys and values, which may all be in input 0. */
@@ -34,20 +43,51 @@ function newAngles(call: Call, starts: readonly number[], count: number): Angles
   if (!flag(call, 'do_rotary')) return null;
   const given = call.optional(9);
   if (!given && new Set(starts).size === 1) return anglesFrom(call, 7, starts[0], count);
-  return anglesAt(call, 7, given ?? positionsOf(call, starts, count));
+  return anglesAt(call, 7, given ?? positionsFrom(call, columnOf(call, starts), count));
 }
 
-/** `count` positions from each sequence's start, but none beyond its last. */
-function positionsOf(
-  { graph }: Call,
-  starts: readonly number[],
-  count: number,
-  lasts?: readonly number[],
-): Value {
-  const numbers = starts.flatMap((start, row) =>
-    Array.from({ length: count }, (_, i) => Math.min(start + i, lasts?.[row] ?? Infinity)),
-  );
-  return graph.fromElements([starts.length, count], 'int32', numbers);
+/** As [batch, 1]. */
+const columnOf = ({ graph }: Call, numbers: readonly number[]): Value =>
+  graph.fromElements([numbers.length, 1], 'int32', numbers);
+
+interface Lengths {
+  /** For each sequence, its positions before the new ones, and with them. */
+  readonly starts: readonly number[];
+  readonly counts: readonly number[];
+  /** The queries and the keys of the longest. */
+  readonly positions: number;
+  readonly total: number;
+}
+
+interface Sight {
+  readonly mask: Value | null;
+  /** Whether each query sees a key, as [batch, positions]. Null if all do. */
+  readonly seesAny: Value | null;
+}
+
+/**
+ * For queries that see `before` keys before their own. The spec leaves open what one sees that is
+ * padding, but transformers.js reads its result, so this does as ONNX Runtime does: the window moves
+ * on past the sequence's end, unless `isWindowHeld`.
+ */
+function sightOf(
+  call: Call,
+  { starts, counts, positions, total }: Lengths,
+  before: number,
+  isWindowHeld: boolean,
+): Sight {
+  const ends = columnOf(call, counts);
+  const own = positionsFrom(call, columnOf(call, starts), positions);
+  const places = isWindowHeld ? call.apply('Minimum', own, call.apply('Sub', ends, 1)) : own;
+  const mask = allOf(call, [
+    windowMask(call, places, total, before, flag(call, 'causal', true) ? 0 : Infinity),
+    counts.some((each) => each < total) ? lengthMask(call, ends, total) : null,
+  ]);
+  const isAnyBlind = !isWindowHeld && counts.some((each) => each + before < positions);
+  return {
+    mask,
+    seesAny: isAnyBlind ? call.apply('Less', call.apply('Sub', places, before), ends) : null,
+  };
 }
 
 /** Queries (0) or keys (1) after their norm and their rotation. */
@@ -80,9 +120,8 @@ function run(call: Call): Value[] {
   const [keys, values] = [prepared(call, newKeys, 1, angles), newValues].map((x, index) =>
     afterPaddedPast(call, 3 + index, x, starts, Math.max(total, room)),
   );
-  const isCausal = flag(call, 'causal', true);
   const window = attribute(call, 'local_window_size', 'int', -1);
-  const before = isCausal && window > 0 ? window - 1 : Infinity;
+  const before = flag(call, 'causal', true) && window > 0 ? window - 1 : Infinity;
   const givesScores = Boolean(call.operator.outputs[3]?.name);
   // A token of full sequences needs no mask: it reads only the keys that it sees.
   const isToken = positions === 1 && !givesScores && counts.every((each) => each === total);
@@ -93,25 +132,32 @@ function run(call: Call): Value[] {
     used(keys.all, 2),
     used(values.all, 2),
   ];
-  const lasts = counts.map((each) => each - 1);
-  // The queries that are padding stand where the last real one does, so that none sees nothing.
-  const places = (): Value =>
-    isCausal ? positionsOf(call, starts, positions, lasts) : positionsOf(call, lasts, 1);
-  const mask = isToken ? null : windowMask(call, places(), total, before, 0);
   const bias = call.optional(10);
   if (bias) expectRank(bias, 'attention_bias', 4);
   const sinks =
     call.optional(11) ??
     (attribute(call, 'smooth_softmax', 'int', 0) === 1 ? floatOf(call, 0) : null);
   if (call.optional(11) && sinks) expectShape(sinks, 'head_sink', [count]);
+  // ONNX Runtime has a second kernel for these, which differs in that.
+  const isWindowHeld =
+    givesScores || sinks !== null || attribute(call, 'softcap', 'float', 0) !== 0;
+  const { mask, seesAny } = isToken
+    ? { mask: null, seesAny: null }
+    : sightOf(call, { starts, counts, positions, total }, before, isWindowHeld);
   const { output, masked, weights } = attend(call, heads, {
     biases: [bias && used(bias, 3)],
     mask,
     sinks,
   });
+  const orZeros = (condition: Value | null, x: Value): Value =>
+    condition ? select(graph, condition, x, floatOf(call, 0)) : x;
   const isWeights = attribute(call, 'qk_output', 'int', 0) === 2;
-  const scores = givesScores && mask ? select(graph, mask, masked, floatOf(call, 0)) : masked;
-  return [joinHeads(call, output), keys.present, values.present, isWeights ? weights : scores];
+  return [
+    orZeros(seesAny && reshaped(seesAny, [batch, positions, 1]), joinHeads(call, output)),
+    keys.present,
+    values.present,
+    isWeights ? weights : orZeros(givesScores ? mask : null, masked),
+  ];
 }
 
 export const groupQueryAttention: Definition = {
