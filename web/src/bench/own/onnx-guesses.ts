@@ -67,7 +67,11 @@ export function guessValue(input: OnnxInput, inputs: OnnxInput[], axes: string[]
 }
 
 /** What fills any other input, if not noise. @param past is the number of tokens in the cache. */
-export function guessContent({ name }: OnnxInput, shape: number[], past: number) {
+export function guessContent(
+  { name }: OnnxInput,
+  shape: number[],
+  past: number,
+): number[] | undefined {
   if (/mask/i.test(name)) return [1];
   if (/token_type|segment_ids/i.test(name)) return [0];
   if (/position_ids|cache_position/i.test(name))
