@@ -48,8 +48,8 @@ describe.each([...available])('by %s', (method) => {
   test.each([
     [1, 37, 203],
     [3, 300, 65],
-    [4, 9, 33],
-    [7, 1001, 263],
+    [2, 9, 33],
+    [4, 1001, 263],
   ])('%i x %i x %i, whose rows go one by one over streams', (rows, channels, filters) => {
     const given = [1, rows].map((input) => ({ input, taps: 1, stride: 1, dilation: 1 }));
     const sizes = { batch: 1, given, channels, filters, seed: 1 };

@@ -17,12 +17,12 @@ constexpr int kBlockBytes = 64 * 1024;
 constexpr int kMinTasks = 16;
 constexpr int kMultiplyAddsPerCycle = 16;
 
-// Whether the rows go one by one over the streams of gemm/streams.h. Up to four then take no longer
-// than a tile, and up to eight gain more from the streams than they lose, on weights that are too
-// large to stay in the cache.
+// Whether the rows go one by one over the streams of gemm/streams.h. Each takes as long as two rows
+// of a tile, which must also widen its panel, and waits longer for weights that are not in the cache.
 bool repaysStreams(int rows, int depth, int columns) {
   constexpr int kMinColdBytes = 256 * 1024;
-  return rows <= (int64_t{depth} * columns < kMinColdBytes ? 4 : 8);
+  if (columns < kStreams * kPanelColumns) return rows == 1;
+  return rows <= (int64_t{depth} * columns < kMinColdBytes ? 3 : 4);
 }
 
 Streams streamsOf(int columns) { return {divideUp(columns, kPanelColumns), kStreams}; }
