@@ -2,6 +2,7 @@
 
 #include "bindings/records.h"
 #include "kernels/quantized/dynamic.h"
+#include "kernels/quantized/outliers.h"
 
 namespace lanes {
 
@@ -18,6 +19,7 @@ EMSCRIPTEN_BINDINGS(quantized) {
   using namespace quantized;
   bind<fastestMethod>("fastestMethod");
   bind<+[](int index) { forceMethod(static_cast<Method>(index)); }>("forceMethod(index)");
+  bind<clampedBlocks>("clampedBlocks");
   bind<packedByteWeightsBytes>("packedByteWeightsBytes(depth, columns)");
   bindKernel<packByteWeights, kCanPause>("packByteWeights(weights, grid, depth, columns, packed)");
   bind<unpackByteWeights>("unpackByteWeights(packed, isSigned, depth, first, count)");

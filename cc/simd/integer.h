@@ -235,6 +235,28 @@ LANES_INLINE I16x8 relaxedDotPairs([[maybe_unused]] U8x16 a, [[maybe_unused]] U8
 #endif
 }
 
+// Lane i is a[2i] * b[2i] + a[2i + 1] * b[2i + 1], for signed `a`, and `b` below 128. Only the
+// relaxed binaries have it.
+LANES_INLINE I16x8 dotSevenBits([[maybe_unused]] U8x16 a, [[maybe_unused]] U8x16 b) {
+#ifdef __wasm_relaxed_simd__
+  return __builtin_wasm_relaxed_dot_i8x16_i7x16_s_i16x8(std::bit_cast<I8x16>(a),
+                                                        std::bit_cast<I8x16>(b));
+#else
+  return I16x8{};
+#endif
+}
+
+// Bit i is set if lane i of the mask is.
+LANES_INLINE unsigned byteBits(I8x16 mask) {
+#ifdef __wasm_simd128__
+  return wasm_i8x16_bitmask(std::bit_cast<v128_t>(mask));
+#else
+  unsigned bits = 0;
+  for (int i = 0; i < kByteLanes; ++i) bits |= (mask[i] & 1U) << i;
+  return bits;
+#endif
+}
+
 // a[0], b[0], a[1], b[1]...
 LANES_INLINE Wide<U8x16> interleave(U8x16 a, U8x16 b) {
   return {

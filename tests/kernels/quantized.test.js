@@ -17,8 +17,8 @@ const METHODS = [
 const [SHORT_DOT, WIDENING, ...DOTS] = METHODS;
 
 const fastest = getDiagnostics().quantized;
-const force = (method) =>
-  tf.backend().engine.planner.instance.native.forceMethod(METHODS.indexOf(method));
+const native = () => tf.backend().engine.planner.instance.native;
+const force = (method) => native().forceMethod(METHODS.indexOf(method));
 afterEach(() => force(fastest));
 
 /** Gives the route. */
@@ -86,3 +86,51 @@ test.runIf(binary.startsWith('relaxed')).each(KINDS)(
     );
   },
 );
+
+describe.each(['bytes', 'floats'])('activations of mostly seven bits, to %s', (kind) => {
+  const between = (min, max) => fc.integer({ min, max });
+  const signal = (input, taps) =>
+    [1, input].map((length, axis) => ({
+      input: length,
+      taps: axis ? taps : 1,
+      stride: 1,
+      dilation: 1,
+    }));
+
+  const canClamp = binary.startsWith('relaxed');
+
+  /** Gives whether its rows were clamped. */
+  function expectExact(layer) {
+    force(SHORT_DOT);
+    const before = native().clampedBlocks();
+    expectDefinition({ ...layer, kind, isSigned: true, range: [128, 0, 255] });
+    return native().clampedBlocks() !== before;
+  }
+
+  test('with no outliers, with a few and with too many', () => {
+    const drawn = {
+      rows: fc.oneof(between(1, 4), between(5, 13)),
+      taps: fc.constantFrom(1, 3),
+      depth: between(256, 290),
+      filters: between(96, 110),
+      outliers: fc.constantFrom(0, 0.02, 0.06, 0.3),
+      zeroPoint: fc.oneof(fc.constantFrom(0, 255), between(0, 255)),
+      weightZeroPoint: fc.constantFrom(0, 0, -128, 9),
+      seed: fc.nat(1e6),
+    };
+    const check = ({ rows, taps, depth, ...rest }) => {
+      const sizes = { batch: 1, given: signal(rows, taps), channels: Math.ceil(depth / taps) };
+      const isClamped = expectExact({ ...rest, ...sizes });
+      // Near the limit, either way is right.
+      if (rest.outliers !== 0.06) expect(isClamped).toBe(canClamp && rest.outliers < 0.06);
+    };
+    forAll(drawn, check, 20);
+  });
+
+  test('at the top of their window, by the extreme weights', () => {
+    const sizes = { batch: 1, given: signal(5, 1), channels: 256, filters: 96, seed: 1 };
+    const layer = { ...sizes, weightZeroPoint: 0, zeroPoint: 0, outliers: 0 };
+    for (const weight of [127, 128])
+      expect(expectExact({ ...layer, bytes: { input: 255, weight } })).toBe(canClamp);
+  });
+});

@@ -71,7 +71,7 @@ export function extremeLayers(lengths = [7, 4]) {
   );
 }
 
-function dataOf({ kind, batch, given, channels, filters, zeroPoint, seed, bytes }) {
+function dataOf({ kind, batch, given, channels, filters, zeroPoint, seed, bytes, outliers }) {
   const next = randomSource(seed);
   const filled = (length, byte) => Array.from({ length }, () => byte ?? Math.floor(256 * next()));
   const axes = resolveAxes(given, 'same');
@@ -79,17 +79,22 @@ function dataOf({ kind, batch, given, channels, filters, zeroPoint, seed, bytes 
   const outChannels = kind === 'depthwise' ? channels : filters;
   const depth = kind === 'depthwise' ? taps : taps * channels;
   const spread = bytes ? 255 * depth : 50 * Math.sqrt(depth);
+  // With `outliers`, only that share of the input lies anywhere, and the rest near the zero point.
+  const lowest = Math.min(Math.max(zeroPoint - 64, 0), 128);
+  const placed = (byte) => (next() < outliers ? byte : lowest + (byte >> 1));
+  const x = filled(batch * axes[0].input * axes[1].input * channels, bytes?.input);
   return {
     axes,
     depth,
     outChannels,
-    x: filled(batch * axes[0].input * axes[1].input * channels, bytes?.input),
+    x: outliers === undefined ? x : x.map(placed),
     // As [taps, channels, filters].
     weights: filled(depth * outChannels, bytes?.weight),
     bias: filled(outChannels).map((byte) => 37 * (byte - 128)),
     factors: filled(outChannels).map((byte) => fround((0.5 + byte / 256) / spread)),
     // Floats come from images that each have a grid of their own.
-    zeroPoints: kind === 'floats' ? filled(batch) : Array(batch).fill(zeroPoint),
+    zeroPoints:
+      kind === 'floats' && outliers === undefined ? filled(batch) : Array(batch).fill(zeroPoint),
     scales: filled(batch).map((byte) => (1 + byte) / 64),
   };
 }

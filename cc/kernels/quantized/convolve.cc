@@ -18,7 +18,8 @@ constexpr int kMinTasks = 16;
 constexpr int kMultiplyAddsPerCycle = 16;
 
 // Whether the rows go one by one over the streams of gemm/streams.h. Each takes as long as two rows
-// of a tile, which must also widen its panel, and waits longer for weights that are not in the cache.
+// of a tile, which must also widen its panel, and waits longer for weights that are not in the
+// cache.
 bool repaysStreams(int rows, int depth, int columns) {
   constexpr int kMinColdBytes = 256 * 1024;
   if (columns < kStreams * kPanelColumns) return rows == 1;
@@ -52,22 +53,18 @@ struct Layer {
     return method;
   }
 
-  [[nodiscard]] bool widens(Method method) const {
-    return method == Method::kShortDot && !isStreamed;
-  }
-
   void takePanel(Block& block, int index) const {
     const int column = block.firstColumn + index * block.columnStep;
     const uint8_t* const panel = panelAt(column);
     block.panels[index] = panel + kPanelHeader;
-    if (widens(block.method)) {
+    if (block.rows.form == RowForm::kWidened) {
       widenPanel(panel + kPanelHeader, paddedDepth(depth), quantization.weights.signedZeroPoint(),
                  widened.mine());
       block.panels[index] = widened.mine();
     }
     // Floats are corrected row by row, as they are finished.
     const int zeroPoint =
-        quantization.result == Result::kBytes ? operandOf(block.method, quantization.zeroPoint) : 0;
+        quantization.result == Result::kBytes ? quantization.zeroPoint - block.rows.shift : 0;
     LANES_UNROLL
     for (int v = 0; v < 2; ++v) {
       const int channel = column + v * kLanes;
@@ -84,13 +81,13 @@ struct Layer {
   // The columns [begin, end), which with streams are those of the first run. Gives false if the
   // method has failed a probe.
   bool multiply(Method method, RowStage& stage, int firstRow, int rows, int begin, int end) const {
-    const int bytesEach = widens(method) ? sizeof(int16_t) : 1;
     Block block{};
     block.probe = &probeFor(method);
     block.rows = stage.rowsFor(method, firstRow, rows);
     block.firstRow = firstRow;
     block.rowCount = rows;
     block.columns = columns;
+    const int bytesEach = block.rows.form == RowForm::kWidened ? sizeof(int16_t) : 1;
     block.words = paddedDepth(depth) / static_cast<int>(sizeof(int32_t)) * bytesEach;
     block.rounder = Rounder(quantization.range);
     block.result = quantization.result;

@@ -40,9 +40,6 @@ constexpr int flipOf(Method method) {
   return method == Method::kWidening || method == Method::kSignedDot ? 0x80 : 0;
 }
 
-// A byte of activations, as that method reads it.
-constexpr int operandOf(Method method, int byte) { return byte - flipOf(method); }
-
 // Extreme operands, and the sums that a method must give for them.
 struct Probe {
   U8x16 weights;
@@ -73,6 +70,18 @@ struct SplitDot : ShortDot {
     const auto [evenWeights, oddWeights] = evenAndOdd(std::bit_cast<I8x16>(weights));
     const auto [even, odd] = evenAndOdd(activations);
     sums += dotPairs(evenWeights, even) + dotPairs(oddWeights, odd);
+    settle(sums);
+  }
+};
+
+// For activations of seven bits: see outliers.h.
+struct SevenBitDot : ShortDot {
+  // V8 would build a constant anew at each use.
+  static inline const volatile I16x8 kOnes{1, 1, 1, 1, 1, 1, 1, 1};
+  I16x8 ones = kOnes;
+
+  LANES_INLINE void add(Sums& sums, U8x16 weights, U8x16 activations) const {
+    sums += dotPairs(dotSevenBits(weights, activations), ones);
     settle(sums);
   }
 };

@@ -7,6 +7,10 @@
 namespace lanes::quantized {
 namespace {
 
+// A product that is less deep, or has fewer columns, would not repay looking for outliers.
+constexpr int kMinClampedDepth = 256;
+constexpr int kMinClampedColumns = 96;
+
 bool isIdentity(const WindowAxis& axis) {
   return axis.taps == 1 && axis.stride == 1 && axis.padBefore == 0 && axis.input == axis.output;
 }
@@ -103,10 +107,14 @@ RowStage::RowStage(Scratch& scratch, const uint8_t* x, const Window& window,
       isStreamed_(isStreamed),
       depth_(window.taps() * window.inChannels),
       stride_(gathers_ ? depth_ + kByteLanes : depth_),
+      mayClamp_(kHasRelaxedSimd && depth_ >= kMinClampedDepth &&
+                window.outChannels >= kMinClampedColumns),
       patches_(scratch.takePerThread<uint8_t>(gathers_ ? int64_t{mostRows} * stride_ : 0)),
       converted_(scratch.takePerThread<uint8_t>(2 * (int64_t{mostRows} * stride_ + kByteLanes))),
       terms_(scratch.takePerThread<int32_t>(mostRows + kMostTileRows)),
-      grids_(scratch.takePerThread<RowGrid>(mostRows)) {}
+      grids_(scratch.takePerThread<RowGrid>(mostRows + kMostTileRows)),
+      outliers_(scratch.takePerThread<Outlier>(mayClamp_ ? mostOutliers(mostRows, depth_) : 0)),
+      firstOutliers_(scratch.takePerThread<int>(mostRows + 1)) {}
 
 Rows RowStage::rowsFor(Method method, int first, int count) {
   Held& held = held_[threadIndex()];
@@ -116,42 +124,72 @@ Rows RowStage::rowsFor(Method method, int first, int count) {
   return held.rows;
 }
 
+Rows RowStage::converted(Method method, const ByteRows& given, int zeroPoint) const {
+  uint8_t* const to = converted_.mine();
+  const int length = given.count * stride_;
+  Rows rows{};
+  rows.data = to;
+  rows.stride = stride_;
+  if (kHasRelaxedSimd && method == Method::kShortDot && mayClamp_) {
+    const int lowest = std::clamp(zeroPoint - kWindowBytes / 2, 0, kWindowBytes);
+    rows.clamped = {to, outliers_.mine(), firstOutliers_.mine()};
+    if (clampToWindow(given, lowest, rows.clamped)) {
+      rows.form = RowForm::kClamped;
+      rows.shift = lowest;
+      rows.stride = clampedStride(depth_);
+      return rows;
+    }
+  }
+  if (method == Method::kShortDot && !isStreamed_) {
+    widenBytes(given.data, length, to);
+    rows.form = RowForm::kWidened;
+    rows.stride = 2 * stride_;
+    return rows;
+  }
+  rows.shift = flipOf(method);
+  // Past the end of the input, another thread may be writing.
+  const bool mustCopy =
+      quantization_.weights.signedZeroPoint() != 0 && paddedDepth(depth_) != depth_;
+  if (rows.shift != 0 || mustCopy) {
+    flipBytes(given.data, length, rows.shift, to);
+  } else {
+    rows.data = given.data;
+  }
+  return rows;
+}
+
 // A tile reads each row up to its padded depth. Whatever it finds there meets weights that equal
 // their zero point. If that is not 0, and is not taken from them beforehand, the row must be summed
-// over the same bytes.
+// over the same bytes. Clamped rows have zeros there.
 Rows RowStage::prepare(Method method, int first, int count) const {
   const uint8_t* bytes = x_ + first * depth_;
   if (gathers_) {
     gatherPatches(x_, window_, quantization_, first, count, stride_, patches_.mine());
     bytes = patches_.mine();
   }
+  Rows rows = converted(method, {bytes, stride_, count, depth_}, quantization_.zeroPointOf(first));
   RowGrid* const grids = grids_.mine();
+  rows.grids = grids;
   for (int row = 0; row < count && quantization_.result != Result::kBytes; ++row) {
     const int zeroPoint = quantization_.zeroPointOf(first + row);
     const int64_t sum =
         quantization_.channelZeroPoints != nullptr
             ? sumOfBytes(bytes + row * stride_, depth_, 0) - int64_t{zeroPoint} * depth_
             : 0;
-    grids[row] = {operandOf(method, zeroPoint), quantization_.scaleOf(first + row),
+    grids[row] = {zeroPoint - rows.shift, quantization_.scaleOf(first + row),
                   static_cast<int32_t>(sum)};
   }
-  uint8_t* const converted = converted_.mine();
-  const int length = count * stride_;
-  if (method == Method::kShortDot && !isStreamed_) {
-    widenBytes(bytes, length, converted);
-    return {converted, 2 * stride_, nullptr, grids};
-  }
   const int weightZeroPoint = quantization_.weights.signedZeroPoint();
-  const int padded = paddedDepth(depth_);
-  const int flip = flipOf(method);
-  // Past the end of the input, another thread may be writing.
-  const bool mustCopy = weightZeroPoint != 0 && padded != depth_;
-  if (flip != 0 || mustCopy) flipBytes(bytes, length, flip, converted);
-  const Rows rows{flip != 0 || mustCopy ? converted : bytes, stride_,
-                  weightZeroPoint != 0 ? terms_.mine() : nullptr, grids};
-  for (int row = 0; row < count && weightZeroPoint != 0; ++row) {
-    const int sum = sumOfBytes(rows.data + row * stride_, padded, flip) - flip * padded;
-    terms_.mine()[row] = static_cast<int32_t>(int64_t{-weightZeroPoint} * sum);
+  if (weightZeroPoint == 0 || rows.form == RowForm::kWidened) return rows;
+  const bool isClamped = rows.form == RowForm::kClamped;
+  const uint8_t* const summed = isClamped ? bytes : rows.data;
+  const int length = isClamped ? depth_ : paddedDepth(depth_);
+  int32_t* const terms = terms_.mine();
+  rows.terms = terms;
+  for (int row = 0; row < count; ++row) {
+    const int sum =
+        sumOfBytes(summed + row * stride_, length, flipOf(method)) - rows.shift * length;
+    terms[row] = static_cast<int32_t>(int64_t{-weightZeroPoint} * sum);
   }
   return rows;
 }

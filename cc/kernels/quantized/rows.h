@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "kernels/quantized/outliers.h"
 #include "kernels/quantized/quantized.h"
 
 namespace lanes::quantized {
@@ -17,18 +18,26 @@ struct RowGrid {
   int sum;
 };
 
+// The 16-bit dot product reads any of these, and the other methods only the first.
+enum class RowForm : int32_t { kBytes, kWidened, kClamped };
+
 struct Rows {
+  RowForm form;
+  // What has been taken from each byte.
+  int shift;
   const uint8_t* data;
   // In bytes.
   int stride;
   // If not null, what to add to each row's sums for the zero point of the weights. A tile
-  // may read past the last.
+  // may read past the last of these, and of the grids.
   const int32_t* terms;
   const RowGrid* grids;
+  // If that is their form.
+  ClampedRows clamped;
 };
 
-// Gathers patches (im2col), flips or widens them, and sums them, as far as a method needs that. A
-// thread keeps its last block for its next task.
+// Gathers patches (im2col), flips, widens or clamps them, and sums them, as far as a method needs
+// that. A thread keeps its last block for its next task.
 class RowStage {
  public:
   // Rows that meet streamed weights are never widened.
@@ -46,6 +55,7 @@ class RowStage {
   };
 
   [[nodiscard]] Rows prepare(Method method, int first, int count) const;
+  [[nodiscard]] Rows converted(Method method, const ByteRows& given, int zeroPoint) const;
 
   const uint8_t* x_;
   const Window& window_;
@@ -55,10 +65,13 @@ class RowStage {
   int depth_;
   // Of the bytes, before a method's own form.
   int stride_;
+  bool mayClamp_;
   PerThread<uint8_t> patches_;
   PerThread<uint8_t> converted_;
   PerThread<int32_t> terms_;
   PerThread<RowGrid> grids_;
+  PerThread<Outlier> outliers_;
+  PerThread<int> firstOutliers_;
   std::array<Held, kMaxThreads> held_{};
 };
 

@@ -20,34 +20,34 @@ void finishBytes(const Block& block, int panel, int row, std::span<const RowSums
   }
 }
 
+// It reads `Rows` sums, of which the spare ones are stored first and then overwritten.
 template <int Rows>
 void finishFloats(const Block& block, int panel, int row, std::span<const RowSums> rows) {
-  const int last = static_cast<int>(rows.size()) - 1;
+  const int last = std::min(static_cast<int>(rows.size()), Rows) - 1;
   const int column = block.firstColumn + panel * block.columnStep;
   I32x4 sums[Rows][2];
   F32x4 values[Rows][2];
-  // Calls use(r, v, the row's own index). Spare rows repeat the last one.
   const auto forEach = [&](auto use) __attribute__((always_inline)) {
     LANES_UNROLL
-    for (int i = 0; i < 2 * Rows; ++i) use(i / 2, i % 2, std::min(i / 2, last));
+    for (int i = 0; i < 2 * Rows; ++i) use(i / 2, i % 2);
   };
   const RowGrid* const grids = block.rows.grids + row;
-  forEach([&](int r, int v, int own) {
-    sums[r][v] = minusProduct(v == 0 ? rows[own].low : rows[own].high,
-                              block.weightSums[2 * panel + v], grids[own].zeroPoint);
+  const RowSums* const all = rows.data();
+  forEach([&](int r, int v) {
+    sums[r][v] = minusProduct(v == 0 ? all[r].low : all[r].high, block.weightSums[2 * panel + v],
+                              grids[r].zeroPoint);
   });
   if (const int32_t* const zeroPoints = block.channelZeroPoints; zeroPoints != nullptr) {
     const I32x4 own[] = {channelVector(zeroPoints, column, block.columns),
                          channelVector(zeroPoints, column + kLanes, block.columns)};
-    forEach(
-        [&](int r, int v, int i) { sums[r][v] = minusProduct(sums[r][v], own[v], grids[i].sum); });
+    forEach([&](int r, int v) { sums[r][v] = minusProduct(sums[r][v], own[v], grids[r].sum); });
   }
   if (block.result == Result::kIntegers) {
     // An empty epilogue only stores their bits.
-    forEach([&](int r, int v, int) { values[r][v] = std::bit_cast<F32x4>(sums[r][v]); });
+    forEach([&](int r, int v) { values[r][v] = std::bit_cast<F32x4>(sums[r][v]); });
   } else {
-    forEach([&](int r, int v, int own) {
-      values[r][v] = toFloats(sums[r][v]) * block.factors[2 * panel + v] * grids[own].scale;
+    forEach([&](int r, int v) {
+      values[r][v] = toFloats(sums[r][v]) * block.factors[2 * panel + v] * grids[r].scale;
     });
   }
   const int lanes = block.columns - column;
@@ -65,17 +65,24 @@ void finishFloats(const Block& block, int panel, int row, std::span<const RowSum
   block.epilogue->finish(firsts, column, lanes, out, offsetOf);
 }
 
+// Those of all tiles but one, whose last row is finished by itself.
+constexpr int kFloatRows = 5;
+
 // The ends of a tile that all share: floats, and the edges of the output. Through pointers, they
 // stay out of the tiles' own code.
 using Finish = void (*)(const Block&, int panel, int row, std::span<const RowSums>);
 constinit const volatile Finish kFinishBytes = finishBytes;
-constinit const volatile Finish kFinishFloats = finishFloats<kMostTileRows>;
+constinit const volatile Finish kFinishFloats = finishFloats<kFloatRows>;
 constinit const volatile Finish kFinishFloatRow = finishFloats<1>;
+
+template <class Dot>
+constexpr bool kHasOutliers = std::is_same_v<Dot, SevenBitDot>;
 
 template <class Dot, int Rows, int Panels>
 LANES_INLINE void sumProducts(const Block& block, std::array<const uint8_t*, Rows> left,
                               I32x4 (&totals)[Rows][2 * Panels]) {
   constexpr int kUnroll = std::is_same_v<Dot, ShortDot> ? 4 : 2;
+  const Dot dot{};
   typename Dot::Sums sums[Rows][2 * Panels];
   LANES_UNROLL
   for (int v = 0; v < 2 * Panels; ++v) {
@@ -98,7 +105,7 @@ LANES_INLINE void sumProducts(const Block& block, std::array<const uint8_t*, Row
         for (int v = 0; v < 2 * Panels; ++v) {
           // No sooner than they are needed, since a streamed row has no registers for all.
           if (r == 0) weights[v] = load(panels[v / 2] + k * kWordOfPanel + v % 2 * kByteLanes);
-          Dot::add(sums[r][v], weights[v], activations);
+          dot.add(sums[r][v], weights[v], activations);
         }
       }
     }
@@ -137,7 +144,8 @@ template <class Dot, int Rows, int Panels>
 bool multiplyTiles(const Block& block) {
   if (!Dot::passes(*block.probe)) return false;
   const bool givesFloats = block.result != Result::kBytes;
-  const bool isWhole = !givesFloats && block.firstColumn + Panels * kPanelColumns <= block.columns;
+  const bool isWhole = !kHasOutliers<Dot> && !givesFloats &&
+                       block.firstColumn + Panels * kPanelColumns <= block.columns;
   const uint8_t* next = block.rows.data;
   uint8_t* to =
       static_cast<uint8_t*>(block.out) + block.firstRow * block.columns + block.firstColumn;
@@ -174,8 +182,12 @@ bool multiplyTiles(const Block& block) {
                                      sums[i % Rows][i / Rows * 2 + 1]};
     }
     for (int p = 0; p < Panels; ++p) {
-      (givesFloats ? kFinishFloats : kFinishBytes)(block, p, row,
-                                                   std::span(spilled[p], std::min(rows, Rows)));
+      const std::span own(spilled[p], std::min(rows, Rows));
+      if constexpr (kHasOutliers<Dot>) addOutliers(block.rows.clamped, row, block.panels[p], own);
+      if (Rows > kFloatRows && givesFloats && rows > kFloatRows) {
+        kFinishFloatRow(block, p, row + kFloatRows, own.last(1));
+      }
+      (givesFloats ? kFinishFloats : kFinishBytes)(block, p, row, own);
     }
   }
   return Dot::passes(*block.probe);
@@ -194,7 +206,11 @@ bool multiplyStreamedRows(const Block& block, int panels) {
     for (int p = 0; p < kStreams; ++p) {
       spilled[p] = {wrappingSum(sums[0][2 * p], term), wrappingSum(sums[0][2 * p + 1], term)};
     }
-    for (int p = 0; p < panels; ++p) finish(block, p, row, std::span(&spilled[p], 1));
+    for (int p = 0; p < panels; ++p) {
+      const std::span own(&spilled[p], 1);
+      if constexpr (kHasOutliers<Dot>) addOutliers(block.rows.clamped, row, block.panels[p], own);
+      finish(block, p, row, own);
+    }
   }
   return Dot::passes(*block.probe);
 }
@@ -203,8 +219,9 @@ using Tiles = bool (*)(const Block&);
 using StreamedRows = bool (*)(const Block&, int panels);
 
 // The shapes fill the registers: 15 in V8 on x86-64, and about 28 on ARM64.
-Tiles tilesFor(Method method, int rows, int panels) {
+Tiles tilesFor(Method method, RowForm form, int rows, int panels) {
   if constexpr (kHasRelaxedSimd) {
+    if (form == RowForm::kClamped) return multiplyTiles<SevenBitDot, 5, 1>;
     if (isDot(method)) {
       if (panels == 2) return multiplyTiles<ByteDot, 5, 2>;
       return roundUp(rows, 5) < roundUp(rows, 6) ? multiplyTiles<ByteDot, 5, 1>
@@ -217,8 +234,9 @@ Tiles tilesFor(Method method, int rows, int panels) {
   return multiplyTiles<ShortDot, 5, 1>;
 }
 
-StreamedRows streamedRowsFor(Method method) {
+StreamedRows streamedRowsFor(Method method, RowForm form) {
   if constexpr (kHasRelaxedSimd) {
+    if (form == RowForm::kClamped) return multiplyStreamedRows<SevenBitDot>;
     if (isDot(method)) return multiplyStreamedRows<ByteDot>;
   }
   if constexpr (kHasSimd) {
@@ -234,11 +252,11 @@ int panelsAtOnce(Method method, int columns) {
 }
 
 bool multiplyBlock(const Block& block, int panels) {
-  return tilesFor(block.method, block.rowCount, panels)(block);
+  return tilesFor(block.method, block.rows.form, block.rowCount, panels)(block);
 }
 
 bool multiplyStreams(const Block& block, int panels) {
-  return streamedRowsFor(block.method)(block, panels);
+  return streamedRowsFor(block.method, block.rows.form)(block, panels);
 }
 
 }  // namespace lanes::quantized
