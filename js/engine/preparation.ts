@@ -15,8 +15,8 @@ export const UPLOAD = 'upload';
 
 /** Half a frame at 60 Hz. */
 export const PREPARING_MS = 8;
-/** Copying so many into fresh pages takes up to 2 ms. */
-const UPLOAD_BYTES = 2 ** 20;
+/** Of an upload. They stay in the second-level cache. */
+const PIECE_BYTES = 128 * 1024;
 /** Small weights share a run, which takes longer to plan than they take to pack. It adds little to the peak. */
 const BATCH_SHARE_OF_HEAP = 1 / 32;
 
@@ -53,6 +53,7 @@ export class Preparation {
   /** Set it by `deferring`. If not, whoever adds tasks finishes them, and throws their failure. */
   isDeferred = false;
   private tasks: Task[] = [];
+  private buffer: Uint8Array | null = null;
   private batch: Generator<void, void> | null = null;
 
   constructor(
@@ -124,10 +125,10 @@ export class Preparation {
         if (!heap.allocate(storage)) throw new OutOfMemoryError(heap.bytesRefused);
       }
       if (elements instanceof Uint8Array && dtype === 'uint8') {
-        for (let first = 0; first < elements.length && isWanted(node); first += UPLOAD_BYTES) {
-          const piece = elements.subarray(first, first + UPLOAD_BYTES);
-          (heap.elementsOf(result) as Uint8Array).set(piece, first);
-          if (piece.length === UPLOAD_BYTES) yield;
+        for (let first = 0; first < elements.length && isWanted(node); first += PIECE_BYTES) {
+          const piece = elements.subarray(first, first + PIECE_BYTES);
+          (heap.elementsOf(result) as Uint8Array).set(this.aligned(piece), first);
+          if (piece.length === PIECE_BYTES) yield;
         }
       } else {
         setElements(heap.elementsOf(result), dtype, elements);
@@ -137,6 +138,13 @@ export class Preparation {
       if (error instanceof KernelError) error.blame(node.name, heap.bytesInUse);
       this.end(node, error as Error);
     }
+  }
+
+  /** V8 copies into shared memory byte by byte unless both ends are aligned, which is slower than two copies. */
+  private aligned(piece: Uint8Array): Uint8Array {
+    if (piece.byteOffset % 8 === 0) return piece;
+    (this.buffer ??= new Uint8Array(PIECE_BYTES)).set(piece);
+    return this.buffer.subarray(0, piece.length);
   }
 
   private *compute(unfused: readonly Node[]): Generator<void, void> {
