@@ -37,7 +37,8 @@ struct Weight {
 using Weights = std::span<const Weight>;
 
 // The lists follow each other by block of the depth, and then by column. A table of their starts
-// comes first. The end of the room has a bit for each weight's sign, which unpacking needs for zeros.
+// comes first. The end of the room has a bit for each weight's sign, which unpacking needs for
+// zeros.
 class Lists {
  public:
   explicit Lists(const PackedMatrix& matrix)

@@ -18,7 +18,8 @@ void convolvePrepared(Scratch& scratch, const float* x, const float* filter, boo
 // It holds its window, and then a packed matrix for each phase of the stride.
 double transposedFilterBytes(int taps, int inChannels, int outChannels);
 void packTransposedFilter(const float* filter, const Window& window, float* packed);
-// See runtime/unpacking.h. No axis of the input may be shorter than its stride, or taps are missing.
+// See runtime/unpacking.h. No axis of the input may be shorter than its stride, or taps are
+// missing.
 const void* unpackTransposedFilter(const float* packed, int first, int count);
 // The gradient of the input, for an undilated window.
 void convolveTransposed(Scratch& scratch, const float* dy, const float* filter, bool isPacked,

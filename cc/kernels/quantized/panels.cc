@@ -63,7 +63,7 @@ const void* unpackByteWeights(const uint8_t* packed, bool isSigned, int depth, i
     const int k = index % depth;
     const uint8_t* const words = packed + column / kPanelColumns * panelBytes(depth) + kPanelHeader;
     const int at = k / kLanes * kWordOfPanel + column % kPanelColumns * kLanes + k % kLanes;
-    return words[at] ^ WeightGrid{{isSigned ? 1 : 0}, 0}.flip();
+    return words[at] ^ WeightGrid { {isSigned ? 1 : 0}, 0 }.flip();
   });
 }
 
