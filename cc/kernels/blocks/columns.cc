@@ -113,7 +113,8 @@ void Columns::stream(StreamKernel kernel, int weightsPerCycle, const StreamedRow
         kernel(form_, {bytes, apart * form_.rowBytes, grids}, rows, sums[lane]);
       }
       for (int row = 0; row < rows.count; ++row) {
-        F32x4 parts[] = {sums[0][row], sums[std::min(1, lanes - 1)][row], sums[std::min(2, lanes - 1)][row], sums[lanes - 1][row]};
+        F32x4 parts[] = {sums[0][row], sums[std::min(1, lanes - 1)][row],
+                         sums[std::min(2, lanes - 1)][row], sums[lanes - 1][row]};
         transpose4x4(parts[0], parts[1], parts[2], parts[3]);
         const float scale = rows.scales != nullptr ? rows.scales[row] : 1;
         for (int part = 0; part < (isRest ? 1 : kLanes); ++part) {

@@ -51,8 +51,8 @@ class Columns {
   // The vectors of its fours alternate. Gives the first of those of `four`.
   const U32x4* readWords(I32x4 columns, int four) const;
 
-  // Where to `touch` while the `count` columns from `column` on are in use: the next ones, whose rows
-  // `readWords` reads in an order that the CPU's prefetcher does not follow. There is room for
+  // Where to `touch` while the `count` columns from `column` on are in use: the next ones, whose
+  // rows `readWords` reads in an order that the CPU's prefetcher does not follow. There is room for
   // `count` rows that are padded to whole runs of 16 bytes.
   [[nodiscard]] const uint8_t* toTouch(int column, int count) const;
 
@@ -74,7 +74,8 @@ class Columns {
 
 // The integer at `index` of each word, as a float.
 template <int Bits>
-LANES_INLINE F32x4 integerAt(U32x4 words, int index, U32x4 mask = math::constant<(1U << Bits) - 1>()) {
+LANES_INLINE F32x4 integerAt(U32x4 words, int index,
+                             U32x4 mask = math::constant<(1U << Bits) - 1>()) {
   auto integers = std::bit_cast<I32x4>(words >> index * Bits & mask);
   // If the compiler sees that they have no sign, it converts them as unsigned: eight instructions.
   settle(integers);

@@ -21,8 +21,8 @@ constexpr uint32_t countingFrom(int bit) { return static_cast<uint32_t>(127 + 23
 // of each row. It keeps four sums, so two rows take two columns at a time, which measured 1.2 times
 // as fast as one row twice. With `HasZeroPoints`, those differ between blocks.
 template <int Bits, bool HasZeroPoints, int Rows>
-void multiplyStreams(const BlockWeights& form, const Streams& streams, const float* rows, int length,
-                     float* sums) {
+void multiplyStreams(const BlockWeights& form, const Streams& streams, const float* rows,
+                     int length, float* sums) {
   constexpr int kPlaces = 16 / Bits;
   constexpr int kColumns = kLanes / Rows;
   constexpr uint32_t kLargest = (1 << Bits) - 1;
@@ -87,13 +87,15 @@ void multiplyStreams(const BlockWeights& form, const Streams& streams, const flo
     transpose4x4(totals[0], totals[1], totals[2], totals[3]);
     const F32x4 all = (totals[0] + totals[1]) + (totals[2] + totals[3]);
     storePartial(sums + first, all, kColumns);
-    if (Rows == 2) storePartial(sums + kLanes + first, __builtin_shufflevector(all, all, 2, 3, 2, 3), kColumns);
+    if (Rows == 2)
+      storePartial(sums + kLanes + first, __builtin_shufflevector(all, all, 2, 3, 2, 3), kColumns);
   }
 }
 
 template <int Bits, int Rows>
 auto* kernelFor(const BlockWeights& form) {
-  return form.zeroPoints != nullptr ? multiplyStreams<Bits, true, Rows> : multiplyStreams<Bits, false, Rows>;
+  return form.zeroPoints != nullptr ? multiplyStreams<Bits, true, Rows>
+                                    : multiplyStreams<Bits, false, Rows>;
 }
 
 // Bytes gain too little from pairs of rows to repay their code.
@@ -104,7 +106,8 @@ void multiplyAllRows(const BlockWeights& form, const Streams& streams, const Str
   for (int row = 0; row < rows.count;) {
     const bool isPair = form.bits == 4 && row + 1 < rows.count;
     const auto kernel = isPair ? kernelFor<4, 2>(form) : single;
-    kernel(form, streams, static_cast<const float*>(rows.data) + row * length, length, reinterpret_cast<float*>(sums + row));
+    kernel(form, streams, static_cast<const float*>(rows.data) + row * length, length,
+           reinterpret_cast<float*>(sums + row));
     row += isPair ? 2 : 1;
   }
 }
@@ -151,7 +154,8 @@ void widenColumns(const Columns& columns, const BlockWeights& form, const Grids&
   }
 }
 
-void widenPanels(const Columns& columns, const BlockWeights& form, const Grids& grids, const PanelBuffer& buffer) {
+void widenPanels(const Columns& columns, const BlockWeights& form, const Grids& grids,
+                 const PanelBuffer& buffer) {
   const PackedMatrix matrix = buffer.matrix();
   const auto widen = form.bits == 4 ? widenColumns<4> : widenColumns<8>;
   // Narrow columns lie one after the other, so each store overwrites the last one's other lanes.
@@ -174,7 +178,8 @@ void streamFloats(Scratch& scratch, const float* x, const uint8_t* weights,
   for (int row = 0; row < rows; ++row) {
     arrangeRow(x + row * form.depth, form, arranged + row * length);
   }
-  columns.stream(multiplyAllRows, kStreamedWeightsPerCycle, {arranged, rows, length / kLanes, nullptr}, epilogue, out);
+  columns.stream(multiplyAllRows, kStreamedWeightsPerCycle,
+                 {arranged, rows, length / kLanes, nullptr}, epilogue, out);
 }
 
 void multiplyWidened(Scratch& scratch, const float* x, const uint8_t* weights,

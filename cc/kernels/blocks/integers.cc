@@ -102,7 +102,8 @@ struct Kernels {
     };
     const auto folded = [&](int c) {
       const auto [a, b] = Wide{std::bit_cast<I32x4>(sums[c]), std::bit_cast<I32x4>(sums[c + 1])};
-      return add(__builtin_shufflevector(a, b, 0, 4, 1, 5), __builtin_shufflevector(a, b, 2, 6, 3, 7));
+      return add(__builtin_shufflevector(a, b, 0, 4, 1, 5),
+                 __builtin_shufflevector(a, b, 2, 6, 3, 7));
     };
     const auto [a, b] = Wide{folded(0), folded(2)};
     return wordsOf(std::bit_cast<Sums>(

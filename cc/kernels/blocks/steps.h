@@ -1,8 +1,8 @@
 // The left operand of an integer product, in the order in which the weights are unpacked.
 //
 // A step is what meets 16 bytes of one column. Those are unpacked into parts: part p has the p-th
-// weight of every lane, where a lane is as wide as an operand. A step of a row is a header, and then
-// a vector of operands for each part.
+// weight of every lane, where a lane is as wide as an operand. A step of a row is a header, and
+// then a vector of operands for each part.
 #pragma once
 
 #include "kernels/blocks/columns.h"
