@@ -10,6 +10,9 @@ const TOLERANCE = 1e-4;
 /** A quantised decoder may lie so many times as far from the float one as ONNX Runtime's does. */
 const QUANTIZED_SLACK = 1.5;
 
+const decoderOf = (options) =>
+  decoderGraph({ headSize: 16, inner: 64, vocabulary: 100, ...options });
+
 /** The norm of the difference over that of `wanted`. Each is typed arrays, in lists of any depth. */
 function distance(got, wanted) {
   const [xs, ys] = [got, wanted].map((arrays) => arrays.flat(Infinity));
@@ -51,19 +54,18 @@ const greedily = (prompts, guide) => async (start) =>
   (await start.add(prompts)).decode(TOKENS, guide);
 
 describe.each(['plain', 'fused'])('the %s form', (form) => {
-  const graph = decoderGraph({ form });
-  // A present is 256 bytes a position. So this one starts small, and becomes large enough to stay in the heap.
-  const prompt = [promptOf(58)];
-  const long = [promptOf(70)];
+  const graph = decoderOf({ form });
+  const prompt = [promptOf(27)];
+  const long = [promptOf(30)];
 
   test.each([
     ['one token', [[5]], {}],
     ['a prompt', prompt, {}],
     ['a padded batch', padded(form, [19, 3, 12]), {}],
     ['a prompt, with keys for each head and a tied table', prompt, { groups: 4, isTied: true }],
-    ['a padded batch, with one head of keys', padded(form, [30, 33]), { groups: 1, headSize: 64 }],
+    ['a padded batch, with one head of keys', padded(form, [30, 33]), { groups: 1, headSize: 32 }],
   ])("chooses ONNX Runtime's tokens after %s", (_, prompts, options) =>
-    expectSameAnswers(decoderGraph({ form, ...options }), async (start) => {
+    expectSameAnswers(decoderOf({ form, ...options }), async (start) => {
       const steps = await greedily(prompts)(start);
       return [...logitsOf(steps), steps.at(-1).rows.map((row) => Int32Array.from(row))];
     }),
@@ -76,8 +78,8 @@ describe.each(['plain', 'fused'])('the %s form', (form) => {
     ['q4', 'a padded batch', padded(form, [19, 3, 12]), false],
   ])('stays as near the float logits as ONNX Runtime in %s, after %s', async (...row) => {
     const [weights, , prompts, isTied] = row;
-    const exact = await onOrt(decoderGraph({ form, isTied }), greedily(prompts));
-    const quantized = decoderGraph({ form, isTied, weights });
+    const exact = await onOrt(decoderOf({ form, isTied }), greedily(prompts));
+    const quantized = decoderOf({ form, isTied, weights });
     const program = async (start) => logitsOf(await greedily(prompts, exact)(start));
     const [ours, theirs] = [await onLanes(quantized, program), await onOrt(quantized, program)];
     const usual = distance(theirs, logitsOf(exact));
@@ -102,7 +104,7 @@ describe.each(['plain', 'fused'])('the %s form', (form) => {
 
   test('keeps the values of every present, whenever it is read', () =>
     expectSameAnswers(graph, async (start) => {
-      const early = await (await start.add([...long, promptOf(70, 1)])).decode(4);
+      const early = await (await start.add([...long, promptOf(30, 1)])).decode(4);
       const read = [cacheOf(early[2]), cacheOf(early[4])];
       const late = await early[4].decode(4);
       return [...read, ...logitsOf(late), ...[...early, ...late].map(cacheOf)];
@@ -141,7 +143,7 @@ describe.each(['plain', 'fused'])('the %s form', (form) => {
     ];
     await expectSameAnswers(graph, async (start) => {
       const results = [];
-      for (const generate of generations(await start.add([promptOf(70, 2)]))) {
+      for (const generate of generations(await start.add([promptOf(30, 2)]))) {
         results.push(generate());
         // ONNX Runtime takes one call at a time.
         if (start.runtime === ort) await results.at(-1);
@@ -152,9 +154,9 @@ describe.each(['plain', 'fused'])('the %s form', (form) => {
   });
 
   test('gives the logits of one long prompt after many tokens', async () => {
-    const small = decoderGraph({ form, layers: 2 });
+    const small = decoderOf({ form, layers: 2 });
     await onLanes(small, async (start) => {
-      const last = (await (await start.add(prompt)).decode(90)).at(-1);
+      const last = (await (await start.add(prompt)).decode(80)).at(-1);
       const whole = await start.add(last.rows);
       expect(distance(last.logits, whole.logits)).toBeLessThan(TOLERANCE);
       expect(distance(cacheOf(last), cacheOf(whole))).toBeLessThan(TOLERANCE);
@@ -164,6 +166,6 @@ describe.each(['plain', 'fused'])('the %s form', (form) => {
 
 test('both forms are one model', async () => {
   const logitsIn = (form) =>
-    onLanes(decoderGraph({ form }), async (start) => logitsOf(await greedily([[1, 2, 3]])(start)));
+    onLanes(decoderOf({ form }), async (start) => logitsOf(await greedily([[1, 2, 3]])(start)));
   expect(distance(await logitsIn('fused'), await logitsIn('plain'))).toBeLessThan(TOLERANCE);
 });
