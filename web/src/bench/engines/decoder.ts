@@ -16,8 +16,11 @@ const WARM_UP_MS = 1500;
 const WARM_UP_LENGTHS = [100, 400];
 /** Tokens between a prompt and the first that is timed. */
 const LEAD_IN = 4;
-/** A longer past is noise, since its prompt would take ONNX Runtime many seconds. */
-const LONGEST_PROMPT = 64;
+/**
+ * A longer prompt would take ONNX Runtime many seconds, so its past repeats that of a short one.
+ * Noise would not do: the model then makes 1e-3 of its rounding errors.
+ */
+const [LONGEST_PROMPT, REPEATED_PROMPT] = [64, 16];
 /** The last positions of a call, whose logits are compared. */
 const COMPARED_ROWS = 8;
 const MELS = [1, 80, 3000];
@@ -52,21 +55,34 @@ async function load({ InferenceSession }: Runtime, file: DecoderFile): Promise<L
 class Generation {
   /** Whether the session had met the lengths of the last call before. */
   isRepeat = false;
+  length = 0;
   logits = new Float32Array();
   private readonly past: Tensors = {};
 
-  /** @param length is that of the past, which is noise. */
   constructor(
     private readonly ort: Runtime,
     private readonly loaded: Loaded,
     private readonly encoded: Tensors,
-    public length = 0,
   ) {
-    loaded.decoder.inputMetadata.forEach((input, seed) => {
-      if (!input.isTensor || !input.name.startsWith('past_')) return;
-      const dims = [1, Number(input.shape[1]), length, Number(input.shape[3])];
-      this.past[input.name] = new ort.Tensor(noise(sizeOf(dims), seed), dims);
-    });
+    for (const input of loaded.decoder.inputMetadata) {
+      if (!input.isTensor || !input.name.startsWith('past_')) continue;
+      const dims = [1, Number(input.shape[1]), 0, Number(input.shape[3])];
+      this.past[input.name] = new ort.Tensor(new Float32Array(), dims);
+    }
+  }
+
+  /** Repeats the past until it has this length. */
+  repeatTo(length: number): void {
+    for (const [name, { data, dims }] of Object.entries(this.past)) {
+      const [, heads, period, size] = dims;
+      const longer = new Float32Array(heads * length * size);
+      for (let row = 0; row < heads * length; row++) {
+        const start = size * (Math.floor(row / length) * period + ((row % length) % period));
+        longer.set((data as Float32Array).subarray(start, start + size), row * size);
+      }
+      this.past[name] = new this.ort.Tensor(longer, [1, heads, length, size]);
+    }
+    this.length = length;
   }
 
   /** Gives the milliseconds that it took. */
@@ -121,9 +137,10 @@ export async function prepareDecoder(ort: Runtime, workload: DecoderWorkload): P
   const runs = turns * runsInTurn;
 
   async function after(past: number): Promise<Generation> {
-    const isNoise = past > LONGEST_PROMPT && !loaded.encoder;
-    const generation = new Generation(ort, loaded, encoded, isNoise ? past : 0);
-    if (generation.length < past) await generation.add(past);
+    const repeats = past > LONGEST_PROMPT && !loaded.encoder;
+    const generation = new Generation(ort, loaded, encoded);
+    if (past > 0) await generation.add(repeats ? REPEATED_PROMPT : past);
+    if (repeats) generation.repeatTo(past);
     return generation;
   }
 

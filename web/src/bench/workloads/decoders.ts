@@ -15,7 +15,10 @@ const BYTES = { float: 4, q8: 1, q4: 1 / 2 + 4 / 32 };
 export const SMOLLM2_CACHE_MB = (30 * 2 * 3 * 64 * 4 * 1024) / 2 ** 20;
 
 /** The model, and its external data if it has any. */
-export const decoderBytes = ({ path, externalData }: DecoderFile) =>
+export const decoderBytes = ({
+  path,
+  externalData,
+}: DecoderFile): Promise<[Uint8Array, Uint8Array | null]> =>
   Promise.all([onnxBytes(path), externalData ? onnxBytes(`${path}/../${externalData}`) : null]);
 
 type Precision = keyof typeof BYTES;
