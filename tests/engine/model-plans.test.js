@@ -9,6 +9,7 @@ import { randomTensor } from '../support/random.js';
 import {
   byte,
   graphOf,
+  ints,
   list,
   modelFile,
   op,
@@ -182,6 +183,25 @@ describe('an op that needs data', () => {
       const alone = scheduled.filter((name) => name !== 'CONCATENATION');
       expect([new Set(alone), replays]).toEqual([new Set(['WHERE']), 2]);
     }
+  });
+
+  test('keeps the order in which a variable is assigned and read, at any lengths', async () => {
+    const row = () => tensor([1, SIDE]);
+    const [x, long, shape, handle] = [row(), rows(), tensor([2], 'int32'), tensor([], 'resource')];
+    const [reshaped, sum, latest, product, y] = Array.from({ length: 5 }, row);
+    const ops = [
+      op('RESHAPE', [x, shape], [reshaped]),
+      op('VAR_HANDLE', [], [handle], ['', 'sum']),
+      op('SUM', [long, list(0)], [sum], [true]),
+      op('ASSIGN_VARIABLE', [handle, sum], []),
+      op('READ_VARIABLE', [handle], [latest]),
+      op('FULLY_CONNECTED', [reshaped, weights([SIDE, SIDE]), null], [product], NONE),
+      op('ADD', [product, latest], [y], NONE),
+    ];
+    const model = await loaded({ ops, inputs: [x, long, shape], outputs: [y] });
+    const inputsFor = (n) => [tf.zeros([1, SIDE]), tf.ones([n, SIDE]), tf.tensor(ints(1, SIDE))];
+    const lengths = [1, 2, 3, 4];
+    expect(lengths.map((n) => read(() => model.predict(inputsFor(n)))[0])).toEqual(lengths);
   });
 
   test('keeps a compiled function from being replayed', async () => {

@@ -29,7 +29,10 @@ export const operatorsOf = (findings: readonly Finding[]): Set<Operator> =>
 
 type Sighting = Omit<Finding, 'varies'> & { readonly operands: string };
 
-/** Runs the steps one by one. Gives null if one makes a sequence, which cannot pass between plans. */
+/**
+ * Runs the steps one by one. Gives null if one makes a sequence, which cannot pass between plans, or if
+ * there is state: the order in which steps read and assign it does not show in their tensors.
+ */
 function watch(
   interpreter: Interpreter,
   steps: readonly Step[],
@@ -55,14 +58,14 @@ function watch(
     const opsBefore = budget.nestedOps;
     interpreter.runSteps([step], traced);
     const results = step.operator.outputs.flatMap((tensor) => traced.get(tensor) ?? []);
-    if (results.some(isSequence)) return null;
+    if (results.some(isSequence) || !interpreter.state.isEmpty) return null;
     const [isFolded, nestedOps] = [results.every(isConstant), budget.nestedOps - opsBefore];
     sightings.push({ step, operands, isFolded, weights: isFolded ? [] : weights, nestedOps });
   }
   return sightings;
 }
 
-/** One for each step, or null if either call cannot be traced to its end. */
+/** One for each step, or null if either call cannot be traced to its end, or run in another order. */
 export function survey(
   program: Program,
   segment: Segment,
