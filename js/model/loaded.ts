@@ -114,7 +114,9 @@ export class LoadedModel {
   /** `read`, which leaves the thread free. It calls `inputsOf` before it returns. */
   async readLater(signature: Signature, inputsOf: () => Value[]): Promise<Result[]> {
     const { preparation } = this.engine.scheduler;
-    const [outputs, end] = preparation.deferring(() => this.begin(signature, inputsOf));
+    const begin = (): ReturnType<LoadedModel['begin']> => this.begin(signature, inputsOf);
+    // Weights that turned out not to fit would spoil the state, which the call may have overwritten.
+    const [outputs, end] = this.runner?.hasState ? begin() : preparation.deferring(begin);
     let results: Result[] | undefined;
     try {
       const reads = outputs.map(async (value) =>

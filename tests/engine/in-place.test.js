@@ -6,7 +6,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { tf } from '../support/backend.js';
 import { checkingForLeaks, expectReplayed } from '../support/compiled.js';
 import { heapBytes } from '../support/plans.js';
-import { graphOf, ints, list, modelFile, op, scalar, tensor } from '../tflite/files.js';
+import { byte, graphOf, ints, list, modelFile, op, scalar, tensor } from '../tflite/files.js';
 
 const own = checkingForLeaks();
 const [LENGTH, WIDTH] = [1024, 128];
@@ -120,10 +120,8 @@ describe('DYNAMIC_UPDATE_SLICE', () => {
     ...[op('CALL_ONCE', [], [], [1]), open, op('READ_VARIABLE', [handle], [old]), ...step],
     op('ASSIGN_VARIABLE', [handle, updated], []),
   ];
-  const withVariable = modelFile(
-    { ops, inputs: [token, start], outputs: [sums] },
-    graphOf(open, zeros, op('ASSIGN_VARIABLE', [handle, zeros.outputs[0]], [])),
-  );
+  const zeroing = graphOf(open, zeros, op('ASSIGN_VARIABLE', [handle, zeros.outputs[0]], []));
+  const withVariable = modelFile({ ops, inputs: [token, start], outputs: [sums] }, zeroing);
   const arraysFor = (id, at) => [ints(id), ints(0, at, 0)];
 
   test.each([
@@ -141,19 +139,41 @@ describe('DYNAMIC_UPDATE_SLICE', () => {
     expect(await sumAfter(2, 5)).toBe(3);
   });
 
-  test('leaves a variable as it was when memory runs out', async () => {
-    const model = own(await loadOnArrays(withVariable));
-    model.predict(arraysFor(0, 0));
+  async function expectShortage(refusedBytes, call) {
     const { heap } = tf.backend().engine;
     const allocate = heap.allocate.bind(heap);
     const spy = vi
       .spyOn(heap, 'allocate')
-      .mockImplementation((storage) => storage.bytes !== 4 * WIDTH && allocate(storage));
+      .mockImplementation((storage) => storage.bytes !== refusedBytes && allocate(storage));
     try {
-      expect(() => model.predict(arraysFor(5, 1))).toThrow('out of memory');
+      await expect(async () => call()).rejects.toThrow('out of memory');
     } finally {
       spy.mockRestore();
     }
+  }
+
+  test('leaves a variable as it was when memory runs out', async () => {
+    const model = own(await loadOnArrays(withVariable));
+    model.predict(arraysFor(0, 0));
+    await expectShortage(4 * WIDTH, () => model.predict(arraysFor(5, 1)));
     expect(model.predict(arraysFor(1, 2)).data[0]).toBe(3);
+  });
+
+  test('leaves a variable as it was when an awaited call has no room for its weights', async () => {
+    // Without GATHER, it has no check to wait for.
+    const x = tensor([1, 1, 8]);
+    const matrix = tensor([WIDTH, 8], 'float32', { data: new Float32Array(8 * WIDTH).fill(1 / 8) });
+    const dense = op('FULLY_CONNECTED', [x, matrix, null], [row], [byte(0), byte(0), byte(1)]);
+    const file = modelFile(
+      { ops: ops.with(3, dense), inputs: [x, start], outputs: [sums] },
+      zeroing,
+    );
+    const model = own(await loadOnArrays(file));
+    const sumAfter = async (value, at) =>
+      (await model.predictAsync([new Float32Array(8).fill(value), ints(0, at, 0)])).data[0];
+    expect(await sumAfter(1, 0)).toBe(1);
+    tf.backend().engine.scheduler.caches.drop();
+    await expectShortage(4 * 8 * WIDTH, () => sumAfter(5, 1));
+    expect(await sumAfter(2, 2)).toBe(3);
   });
 });

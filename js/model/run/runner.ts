@@ -92,6 +92,10 @@ export class Runner {
     this.switches = new Switches(engine.graph, file);
   }
 
+  get hasState(): boolean {
+    return !this.state.isEmpty;
+  }
+
   /**
    * Plans for the declared shapes, which checks every op on the way. What one budget does not cover
    * is left to the first call.
@@ -118,7 +122,7 @@ export class Runner {
   }
 
   resetState(budget = new Budget(this.program.size, 'loading')): void {
-    if (this.state.entries.length > 0) this.engine.graph.trace?.refuse(KEEPS_STATE);
+    if (this.hasState) this.engine.graph.trace?.refuse(KEEPS_STATE);
     makeFirstState(this.program, budget, (state) => this.replaceState(state));
   }
 
