@@ -154,7 +154,7 @@ export class KeptPlan implements CachedPlan {
     const { graph, scheduler } = this.engine;
     const body = (): Value[] => {
       const checker = checksAtOnce && !graph.trace && !this.checker?.isDisposed && this.checker;
-      if (checker) checker.replay(sources, true);
+      if (checker) checker.replay(sources, true, name);
       const areNew = this.bind(sources);
       if (areNew) this.makeConstants('later');
       const outputs = this.outputs.map(

@@ -30,4 +30,6 @@ export const settingsOf = ({ inputs, outputs, attributes }: Operator): unknown =
   attributes.captures,
   [...attributes.named].map(([name, attribute]) => [name, dataOf(attribute)]),
   [...inputs, ...outputs].map((tensor) => tensor?.elementType),
+  // Some ops do other work if an optional output is asked for.
+  outputs.map(({ name }) => name === ''),
 ];
