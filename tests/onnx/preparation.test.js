@@ -1,9 +1,9 @@
 // Weights are uploaded and packed in slices, between which anything may happen.
 import * as lanes from 'onnxruntime-lanes';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { tf } from '../support/backend.js';
 import { feedsFor } from './agreement.js';
-import { onnxFile } from './files.js';
+import { onnxFile, tensor } from './files.js';
 import { floats } from './quantized-data.js';
 
 const { engine } = tf.findBackend('lanes');
@@ -107,4 +107,38 @@ test.each([
   }
   expect(bitsOf((await session.run(more)).y)).toEqual(wanted);
   await session.release();
+});
+
+test.each([
+  ['dense', 1],
+  ['pruned', 7],
+])('%s weights are right if packing them pauses at every chance', async (kind, spacing) => {
+  const [depth, columns] = [1100, 2003];
+  const weightAt = (i) => ((i % 13) - 6) * Number(i % spacing === 0);
+  const w = tensor('float32', [depth, columns], new Float32Array(depth * columns));
+  w.data.forEach((_, i) => (w.data[i] = weightAt(i)));
+  const x = tensor('float32', [2, depth], new Float32Array(2 * depth).fill(1));
+  const session = await lanes.InferenceSession.create(
+    onnxFile({
+      nodes: [['MatMul', ['x', 'w'], 'y']],
+      constants: { w },
+      inputs: { x: { type: 'float32', dims: ['rows', depth] } },
+      outputs: { y: {} },
+    }),
+  );
+  const { native } = engine.planner.instance;
+  const { advance } = native;
+  let slices = 0;
+  const spy = vi.spyOn(native, 'advance').mockImplementation((run) => {
+    slices += Number(preparation.isBusy);
+    return advance(run, 0);
+  });
+  onTestFinished(() => (spy.mockRestore(), session.release()));
+
+  const { y } = await session.run(feedsFor(lanes, { x }));
+  const sums = new Float32Array(columns);
+  w.data.forEach((weight, i) => (sums[i % columns] += weight));
+  expect(y.data.slice(columns)).toEqual(sums);
+  // Lists are made in one step.
+  expect(slices > 1).toBe(kind === 'dense');
 });
