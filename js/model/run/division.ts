@@ -69,7 +69,7 @@ export class DivisibleSegment {
     const changed = operands.flatMap((x, i) =>
       lastNew && identityOf(x) === identityOf(lastNew[i]) ? [] : i,
     );
-    const hasSteadyData = operands.some((x, i) => x && !isConstant(x) && !changed.includes(i));
+    const hasSteadyData = operands.some((x, i) => x?.size && !isConstant(x) && !changed.includes(i));
     // Work on an empty tensor folds away, so such a call says little about others.
     const hasEmptied = changed.some((i) => operands[i]?.size === 0 || lastNew?.[i]?.size === 0);
     let isDivided = false;
