@@ -132,6 +132,11 @@ export class Scheduler {
     preparation.expectNoFailureSince(before);
   }
 
+  /** Starts the work that `fillLater` will wait for. */
+  begin(storage: Storage): void {
+    this.advanceFor(storage, this.nodeCount);
+  }
+
   /** Gives `storage` its block, or throws. */
   allocate(storage: Storage): void {
     if (!this.heap.allocate(storage)) this.makeRoom(() => this.heap.allocate(storage));

@@ -44,7 +44,9 @@ const callOf = (length, more = {}) => ({
   memory: fixedDraws(length).floats([length, WIDTH]),
   ...more,
 });
-const callsOf = (count, more) => Array.from({ length: count }, (_, i) => callOf(i + 2, more));
+/** Each is longer by another step, so none is planned ahead. */
+const callsOf = (count, more) =>
+  Array.from({ length: count }, (_, i) => callOf(2 + (i * (i + 1)) / 2, more));
 
 /** The number of plans that each call has made. The answers must be ONNX Runtime's. */
 async function newPlansFor(graph, calls) {
@@ -62,9 +64,30 @@ async function newPlansFor(graph, calls) {
 }
 
 test('the weights keep their plans, and all layers share one for each new length', async () => {
-  const counts = await newPlansFor(layered(5), callsOf(24));
+  const counts = await newPlansFor(layered(5), callsOf(20));
   // The whole; then a part before each layer, one after the last, and the shared one.
-  expect(counts).toEqual([1, 7, ...Array(22).fill(1)]);
+  expect(counts).toEqual([1, 7, ...Array(18).fill(1)]);
+});
+
+test('while lengths grow evenly, the next one is planned ahead', async () => {
+  const calls = [2, 3, 4, 5, 6, 6, 7].map((length) => callOf(length));
+  expect(await newPlansFor(layered(3), calls)).toEqual([1, 5, 1, 2, 1, 0, 0]);
+});
+
+test('a length that is refused troubles no call before it or after it', async () => {
+  const extra = (_, x, y, constants) => {
+    Object.assign(constants, { bias: fixedDraws().floats([1, 6]), zeros: longs(0, 0) });
+    return [
+      ['Shape', [x], `${x} shape`],
+      ['Slice', ['bias', 'zeros', `${x} shape`], `${x} bias`],
+      ['Add', [x, `${x} bias`], y],
+    ];
+  };
+  await withSession(layered(2, { extra }), async (run) => {
+    await expect(run(callOf(9))).rejects.toThrow(/Add/);
+    for (let length = 2; length <= 6; length++) await run(callOf(length));
+    await expect(run(callOf(7))).rejects.toThrow(/Add/);
+  });
 });
 
 test.each([
@@ -102,7 +125,10 @@ test('a step that begins to vary only later gets new plans then', async () => {
     ['Gather', ['table', 'ids'], 'word'],
     ['Add', ['word', 'position'], 'x0'],
   );
-  const counts = await newPlansFor(graph, callsOf(12));
+  const counts = await newPlansFor(
+    graph,
+    [2, 4, 3, 5, 11].map((length) => callOf(length)),
+  );
   expect(counts[2]).toBeLessThan(counts[3]);
 });
 
@@ -131,7 +157,7 @@ test('an input that changes now and then, as an encoder’s output does, is lear
 
 test('another batch gets parts of its own, and a prompt one plan', async () => {
   const batch = (length, ...ids) => callOf(length, { ids: longs(...ids) });
-  const pairs = [10, 11, 12, 13].map((length) => batch(length, 1, 2));
+  const pairs = [10, 11, 13, 16].map((length) => batch(length, 1, 2));
   const calls = [...callsOf(3), batch(20, 1, 2, 3), ...pairs, callOf(30)];
   expect(await newPlansFor(layered(3), calls)).toEqual([1, 5, 1, 1, 1, 5, 1, 1, 1]);
 });

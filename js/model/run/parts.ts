@@ -2,6 +2,7 @@
 import type { Value } from '../../graph/types';
 import { isConstant } from '../known';
 import type { Operator, Tensor } from '../types';
+import { Forecast } from './forecast';
 import type { Held } from './held';
 import type { Interpreter } from './interpreter';
 import { phasesOf } from './phases';
@@ -18,6 +19,8 @@ export interface Part {
    * one an op that checks its data would block the thread until its operands are ready.
    */
   readonly isPlanned: 'always' | 'unless ready' | 'never';
+  /** Of the first of the varying parts that share plans. */
+  readonly forecast?: Forecast;
 }
 
 /** The elements of all the weights that these steps apply. */
@@ -74,9 +77,10 @@ export function partsOf(
     const key = structures.of(segment) ?? segment;
     alike.set(key, [...(alike.get(key) ?? []), segment]);
   }
-  const brief = new Set<Segment>();
+  const [brief, firsts] = [new Set<Segment>(), new Set<Segment>()];
   for (const sharing of alike.values()) {
     const { steps } = sharing[0];
+    firsts.add(sharing[0]);
     const plans = planTableFor(program, sharing.length * steps.length);
     for (const segment of sharing) segment.plans = plans;
     const needsPlan = steps.some(({ operator }) => needingPlans.has(operator));
@@ -85,6 +89,7 @@ export function partsOf(
   return segments.map((segment) => ({
     segment,
     isPlanned: brief.has(segment) ? 'unless ready' : 'always',
+    forecast: firsts.has(segment) ? new Forecast() : undefined,
   }));
 }
 
@@ -92,7 +97,7 @@ const isReady = (x: Value | undefined): boolean =>
   !x || isConstant(x) || (x.storage.producer === null && !x.storage.isBeingFilled);
 
 export function runPart(
-  { segment, isPlanned }: Part,
+  { segment, isPlanned, forecast }: Part,
   outer: Interpreter,
   live: Held<Tensor>,
 ): void {
@@ -100,6 +105,8 @@ export function runPart(
     isPlanned === 'unless ready'
       ? !segment.operandsIn(live).every(isReady)
       : isPlanned === 'always';
+  const next = hasPlan && forecast?.next(segment.operandsIn(live));
+  if (next) outer.pass.spareWork?.push(segment.planningFor(outer, next));
   // An op may need data for some shapes only.
   if (!hasPlan || segment.run(outer, live)) outer.runSteps(segment.steps, live);
 }

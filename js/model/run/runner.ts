@@ -147,7 +147,7 @@ export class Runner {
    * wait for, and last the outputs, each of which it then returns with one reference.
    */
   *steps(signature: Signature, inputsOf: () => Value[]): Generator<Value[], Value[]> {
-    const { graph, heap } = this.engine;
+    const { graph, heap, scheduler } = this.engine;
     const live = new Held<Tensor>(heap);
     let interpreter = null as Interpreter | null;
     let outputs: Value[] = [];
@@ -171,6 +171,10 @@ export class Runner {
         outputs = graph.runKernel('run', true, () => started.leave(signature, live));
         live.clear();
       }
+      const spareWork = interpreter?.pass.spareWork ?? [];
+      if (spareWork.length > 0)
+        for (const { storage } of outputs.slice(0, 1)) scheduler.begin(storage);
+      for (const work of spareWork) work();
       yield outputs;
       this.settle();
       return outputs.splice(0);
@@ -252,12 +256,13 @@ export class Runner {
     }
   }
 
-  private interpreterFor(signature: Signature, checksLater: boolean): Interpreter {
+  private interpreterFor(signature: Signature, isAwaited: boolean): Interpreter {
     return new Interpreter(this.program, {
       budget: new Budget(this.program.size, 'call'),
       hasDeclaredShapes: false,
       depth: 0,
-      checksLater,
+      checksLater: isAwaited,
+      spareWork: isAwaited ? [] : undefined,
       segments: this.segmented.has(signature) ? this.segments : undefined,
     });
   }

@@ -11,6 +11,7 @@ import type { Body, Program, Step } from './program';
 import {
   formOf,
   keyOf,
+  planIfPossible,
   plannedIn,
   planTableFor,
   textOfForm,
@@ -91,6 +92,13 @@ export class Segment {
       return [];
     });
     return null;
+  }
+
+  /** Gives the work of planning for operands that are only expected. If it fails, they have no plan. */
+  planningFor(outer: Interpreter, operands: Operands): () => void {
+    const key = this.keyFor(outer, operands);
+    const job = this.jobFor(outer, operands, (...given) => this.trace(...given));
+    return () => planIfPossible(this.plans, key, this.program, job);
   }
 
   /** @param work finds what the segment reads in `traced`. */

@@ -90,6 +90,9 @@ export function survey(
       ...rest,
       varies: operands !== earlier[i].operands,
     }));
+  } catch {
+    // The earlier call has had its error, and the present one is about to.
+    return null;
   } finally {
     names.clear();
   }

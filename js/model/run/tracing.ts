@@ -182,6 +182,23 @@ export function plannedIn(
   return refuse('out of memory: its plan does not fit in the heap');
 }
 
+/** For a job that may never come, so it neither makes room nor throws what the job would. */
+export function planIfPossible(
+  plans: PlanTable<Planned>,
+  key: string,
+  program: Program,
+  job: Job,
+): void {
+  if (plans.has(key)) return;
+  try {
+    const planned = planJob(program, job, new Budget(program.size, 'call'), MAX_BYTES);
+    if (planned.plan) plans.set(key, planned);
+    else planned.dispose();
+  } catch {
+    // If the job comes, it is traced again, and throws then.
+  }
+}
+
 /** The shapes of a job's results, or null if the job is refused. See `traceJob` for `onZeros`. */
 export function shapesOf(
   program: Program,
