@@ -236,6 +236,24 @@ test('an input that the branch does not read is not copied in', () => {
   });
 });
 
+test('an input that the branch reads through one of two equal conversions is copied in', () => {
+  const branch = (op, x) => ({ nodes: [[op, [x], 'z']], outputs: { z: {} } });
+  const branches = { then_branch: branch('Neg', 'first'), else_branch: branch('Abs', 'second') };
+  const feeds = { x: tensor('int32', [3], [-11, 22, -33]), flag: tensor('bool', [1], [0]) };
+  const graph = {
+    inputs: feeds,
+    nodes: [
+      ['Cast', ['x'], 'first', { to: 7 }],
+      ['Cast', ['x'], 'second', { to: 7 }],
+      ['If', ['flag'], 'y', branches],
+    ],
+    outputs: { y: {} },
+  };
+  return withSession(graph, async (run) =>
+    expect([...(await run(feeds)).y.data]).toEqual([11n, 22n, 33n]),
+  );
+});
+
 test('a float16 cache is not copied, and has the values that reading it gives', () => {
   const graph = {
     inputs: { past: { type: 'float16' }, x: { type: 'float16' } },

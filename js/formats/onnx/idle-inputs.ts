@@ -19,6 +19,13 @@ const readIn = ({ operators, outputs }: Subgraph): (Tensor | null)[] => [
   ...outputs,
 ];
 
+/** The inputs of `choice` that `branch` reads. A rewrite may have put equal tensors in the place of its captures. */
+function passedAndRead({ inputs }: Operator, branch: Subgraph): (Tensor | null)[] {
+  const read = new Set(readIn(branch));
+  const own = inputs.length - branch.inputs.length;
+  return inputs.filter((_, i) => read.has(branch.inputs[i - own]));
+}
+
 export function idleInputsOf({ main, subgraphs }: ModelFile): IdleInput[] {
   const subgraph = main.subgraph as Subgraph;
   const choice = subgraph.operators.find(({ name }) => name === 'If');
@@ -31,7 +38,7 @@ export function idleInputsOf({ main, subgraphs }: ModelFile): IdleInput[] {
   return [true, false].flatMap((setting) => {
     const branch = choice.attributes.named.get(setting ? 'then_branch' : 'else_branch');
     if (branch?.type !== 'graph') return [];
-    const inside = readIn(subgraphs[branch.value.index] as Subgraph);
+    const inside = passedAndRead(choice, subgraphs[branch.value.index] as Subgraph);
     const read = new Set([flag, ...outside, ...inside]);
     for (const { inputs, outputs } of conversions)
       if (outputs.some((x) => read.has(x))) read.add(inputs[0]);
