@@ -60,6 +60,21 @@ test('externalData gives bytes, a Blob, a path or a URL', async () => {
   );
 });
 
+test("an attribute's external data may change once the session is made", async () => {
+  const value = { type: 'float32', dims: [1], external: { location: 'w.bin', offset: 9 } };
+  const model = onnxFile({
+    inputs: { shape: { type: 'int64', dims: [1] } },
+    outputs: { y: { type: 'float32' } },
+    nodes: [['ConstantOfShape', ['shape'], 'y', { value }]],
+  });
+  const data = WEIGHTS.slice();
+  const session = await InferenceSession.create(model, { externalData: [{ path: 'w.bin', data }] });
+  data.fill(0);
+  const { y } = await session.run({ shape: new Tensor('int64', [2]) });
+  await session.release();
+  expect([...y.data]).toEqual([30, 30]);
+});
+
 test('a file is found beside a path, under any name, and once beside a URL', async () => {
   write('a/sub/w #1?%2e.bin', WEIGHTS);
   expect(await answerOf(write('a/m.onnx', modelNaming('./sub/w #1?%2e.bin')))).toEqual(ANSWER);

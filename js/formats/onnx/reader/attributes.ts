@@ -6,6 +6,9 @@ import { bytesIn, constantTensor, readConstant, variableTensor } from './tensors
 
 export type AttributeFields = ReturnType<typeof schema.AttributeProto>;
 
+/** A view would keep the whole file alive, or that of its external data, and a caller may change those. */
+const withOwnData = (tensor: Tensor): Tensor => ({ ...tensor, data: tensor.data?.slice() ?? null });
+
 /** Gives null for a kind that no supported op has. */
 export function readAttribute(fields: AttributeFields, settings: ReadSettings): Attribute | null {
   const type = schema.ATTRIBUTE_TYPES[fields.type];
@@ -17,8 +20,7 @@ export function readAttribute(fields: AttributeFields, settings: ReadSettings): 
     case 'string':
       return { type, value: fields.s };
     case 'tensor':
-      // A copy, since a view would keep the whole file alive.
-      return fields.t && { type, value: readConstant(fields.t.slice(), settings) };
+      return fields.t && { type, value: withOwnData(readConstant(fields.t, settings)) };
     case 'floats':
       return { type, value: fields.floats };
     case 'ints':
