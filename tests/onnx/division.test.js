@@ -177,6 +177,49 @@ test('a bad index in one part fails that call alone', async () => {
   });
 });
 
+test('a loop whose body is divided anew leaves no plan behind', async () => {
+  const { nodes, constants, inputs } = layered(2, { memories: ['memory', 'source'] });
+  const { ids, memory, source } = inputs;
+  const [scalarOf, any] = [(type) => ({ type, dims: [] }), { type: 'float32' }];
+  const body = {
+    inputs: { turn: scalarOf('int64'), goes: scalarOf('bool'), memory, source },
+    constants: { ...constants, first: longs(0), eight: longs(8) },
+    nodes: [
+      ...nodes,
+      ['Concat', ['memory', 'x0'], 'longer', { axis: 0 }],
+      // The source begins to grow when the memory has 8 rows.
+      ['Shape', ['memory'], 'length', { end: 1 }],
+      ['Div', ['length', 'eight'], 'added'],
+      ['Slice', ['x0', 'first', 'added'], 'row'],
+      ['Concat', ['source', 'row'], 'later', { axis: 0 }],
+    ],
+    outputs: { goes: scalarOf('bool'), longer: any, later: any, logits: any },
+  };
+  const graph = {
+    inputs: { ids, start: memory, turns: scalarOf('int64') },
+    nodes: [['Loop', ['turns', '', 'start', 'start'], ['last', 'other', 'all'], { body }]],
+    outputs: { all: any },
+  };
+  const feeds = { ids: longs(3), start: callOf(1).memory, turns: tensor('int64', [], [12]) };
+  const before = engine().plans.plans.size;
+  await expectSameAsOrt(graph, feeds);
+  expect(engine().plans.plans.size).toBe(before);
+});
+
+test('a call whose shapes do not fit does not keep later ones from being divided', () => {
+  const graph = layered(3);
+  graph.inputs.memory = { type: 'float32' };
+  return withSession(graph, async (run) => {
+    const wide = fixedDraws().floats([2, WIDTH + 1]);
+    await run(callOf(2));
+    await expect(run(callOf(2, { memory: wide }))).rejects.toThrow('MatMul');
+    await run(callOf(3));
+    const before = engine().plans.plans.size;
+    await run(callOf(4));
+    expect(engine().plans.plans.size - before).toBe(5);
+  });
+});
+
 test('any graph of steady and varying steps gives the same in parts', async () => {
   let divided = 0;
   await forDraws(30, async (draw) => {

@@ -26,6 +26,7 @@ export class DivisibleSegment {
   private readonly steady = new PlanTable<{ dispose(): void }>();
   /** Each is a list of the operands that differed. */
   private readonly surveyed = new Set<string>();
+  private surveysLeft = MAX_SURVEYS;
   /** Of the last call that the whole had no plan for. Only their forms and constants are still good. */
   private lastNew: Operands | null = null;
   private readonly lastConstants: Held<number>;
@@ -47,7 +48,7 @@ export class DivisibleSegment {
   }
 
   dispose(): void {
-    this.whole.plans.clear();
+    this.whole.dispose();
     this.replaceParts([]);
     this.lastConstants.clear();
   }
@@ -69,15 +70,19 @@ export class DivisibleSegment {
     const changed = operands.flatMap((x, i) =>
       lastNew && identityOf(x) === identityOf(lastNew[i]) ? [] : i,
     );
-    const hasSteadyData = operands.some((x, i) => x?.size && !isConstant(x) && !changed.includes(i));
+    const hasSteadyData = operands.some(
+      (x, i) => x?.size && !isConstant(x) && !changed.includes(i),
+    );
     // Work on an empty tensor folds away, so such a call says little about others.
     const hasEmptied = changed.some((i) => operands[i]?.size === 0 || lastNew?.[i]?.size === 0);
     let isDivided = false;
     if (lastNew && hasSteadyData && changed.length > 0 && !hasEmptied) {
       isDivided = changed.every((i) => this.varyingReads.has(i));
-      if (!isDivided && this.surveyed.size < MAX_SURVEYS && !this.surveyed.has(changed.join())) {
-        this.surveyed.add(changed.join());
+      if (!isDivided && this.surveysLeft > 0 && !this.surveyed.has(changed.join())) {
+        this.surveysLeft--;
         const findings = survey(program, whole, outer, [lastNew, operands]);
+        // One bad call must not settle it.
+        if (findings) this.surveyed.add(changed.join());
         isDivided = findings !== null && this.divide(findings, changed);
       }
     }
@@ -102,7 +107,7 @@ export class DivisibleSegment {
   }
 
   private replaceParts(parts: readonly Part[]): void {
-    for (const { segment } of this.parts) segment.plans.clear();
+    for (const { segment } of this.parts) segment.dispose();
     this.parts = parts;
     this.steady.clear();
   }

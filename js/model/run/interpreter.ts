@@ -31,8 +31,11 @@ export interface Pass {
   readonly depth: number;
   /** Whether a bad value is thrown by reading what it spoils, which leaves the thread free until then. */
   readonly checksLater?: boolean;
-  /** Takes what may speed up the next call, to be done once this one's kernels are under way. */
-  readonly spareWork?: (() => void)[];
+  /**
+   * Takes what may speed up the next call, to be done once this one's kernels are under way. Each key
+   * has only its latest, as a loop may run a segment thousands of times.
+   */
+  readonly spareWork?: Map<object, () => void>;
   /** Runs the ops of each subgraph, in the place of `runSteps`. */
   readonly segments?: { run(interpreter: Interpreter, body: Body, live: Held<Tensor>): void };
 }

@@ -106,7 +106,7 @@ export function runPart(
       ? !segment.operandsIn(live).every(isReady)
       : isPlanned === 'always';
   const next = hasPlan && forecast?.next(segment.operandsIn(live));
-  if (next) outer.pass.spareWork?.push(segment.planningFor(outer, next));
+  if (next) outer.pass.spareWork?.set(segment, segment.planningFor(outer, next));
   // An op may need data for some shapes only.
   if (!hasPlan || segment.run(outer, live)) outer.runSteps(segment.steps, live);
 }

@@ -171,7 +171,7 @@ export class Runner {
         outputs = graph.runKernel('run', true, () => started.leave(signature, live));
         live.clear();
       }
-      const spareWork = interpreter?.pass.spareWork ?? [];
+      const spareWork = [...(interpreter?.pass.spareWork?.values() ?? [])];
       if (spareWork.length > 0)
         for (const { storage } of outputs.slice(0, 1)) scheduler.begin(storage);
       for (const work of spareWork) work();
@@ -262,7 +262,7 @@ export class Runner {
       hasDeclaredShapes: false,
       depth: 0,
       checksLater: isAwaited,
-      spareWork: isAwaited ? [] : undefined,
+      spareWork: isAwaited ? new Map() : undefined,
       segments: this.segmented.has(signature) ? this.segments : undefined,
     });
   }

@@ -40,6 +40,7 @@ export class Segment {
   readonly reads: readonly Tensor[];
   readonly spent: readonly Tensor[];
   readonly writes: readonly Tensor[];
+  private isDisposed = false;
 
   /** @param plans may be shared by segments that differ only in which tensors they read and write. */
   constructor(
@@ -98,7 +99,14 @@ export class Segment {
   planningFor(outer: Interpreter, operands: Operands): () => void {
     const key = this.keyFor(outer, operands);
     const job = this.jobFor(outer, operands, (...given) => this.trace(...given));
-    return () => planIfPossible(this.plans, key, this.program, job);
+    return () => {
+      if (!this.isDisposed) planIfPossible(this.plans, key, this.program, job);
+    };
+  }
+
+  dispose(): void {
+    this.isDisposed = true;
+    this.plans.clear();
   }
 
   /** @param work finds what the segment reads in `traced`. */
