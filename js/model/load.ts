@@ -9,7 +9,7 @@ import { checkFileSize, NeedsParts, openModel, type Format, type Model } from '.
 import { LoadedModel } from './loaded';
 import type { RunSettings } from './run/runner';
 import { bytesOf, nameOf } from './source';
-import { untilAborted } from './stream';
+import { reasonOf, untilAborted } from './stream';
 
 async function fetchModel<Attributes>(
   format: Format<Attributes>,
@@ -43,12 +43,15 @@ export async function load<Attributes>(
     const [engine, [file, settings]] = await untilAborted(options?.signal, () =>
       Promise.all([startEngine(), fetchModel(format, source, options)]),
     );
-    return await LoadedModel.prepared(
+    const model = await LoadedModel.prepared(
       engine,
       file,
       { ...settings, narrowsOutputs },
       options?.enableProfiling === true,
     );
+    if (!options?.signal?.aborted) return model;
+    model.dispose();
+    throw reasonOf(options.signal);
   } catch (cause) {
     // Programs tell an abort from a failure by the error's name.
     if (options?.signal?.aborted) throw cause;

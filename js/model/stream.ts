@@ -14,7 +14,7 @@ const NEARLY_DONE = 0.99;
 export const COPIED_AT_ONCE = 8 * 2 ** 20;
 
 /** Safari 15.0 gives a signal no reason. */
-const reasonOf = (signal: AbortSignal): unknown =>
+export const reasonOf = (signal: AbortSignal): unknown =>
   signal.reason ?? new DOMException('Loading was aborted.', 'AbortError');
 
 /** What `work` gives, unless the signal aborts first. If it has already, `work` is not called. */

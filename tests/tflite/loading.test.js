@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import * as tensors from 'tfjs-backend-lanes/tflite';
 import { loadTFLiteModel } from 'tfjs-backend-lanes/tflite-arrays';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import '../support/backend.js';
+import { tf } from '../support/backend.js';
 
 const path = new URL('models/kws_ref_model.tflite', import.meta.url);
 const bytes = readFileSync(path);
@@ -90,6 +90,21 @@ test('a signal that aborts before the model is made rejects with its reason', as
     const onProgress = (fraction) => fraction === 1 && late.abort(reason);
     await expect(loadTFLiteModel(source, { signal: late.signal, onProgress })).rejects.toBe(reason);
   }
+});
+
+test('so does one that aborts while the weights are prepared, and they are freed', async () => {
+  const { heap, scheduler } = tf.backend().engine;
+  const [controller, before] = [new AbortController(), heap.bytesInUse];
+  const spy = vi.spyOn(scheduler.preparation, 'advance').mockImplementationOnce(() => {
+    controller.abort();
+    return false;
+  });
+  const loading = loadTFLiteModel(bytes, { signal: controller.signal });
+  await expect(loading.finally(() => spy.mockRestore())).rejects.toHaveProperty(
+    'name',
+    'AbortError',
+  );
+  expect(heap.bytesInUse).toBe(before);
 });
 
 test('a bad source is named', async () => {
