@@ -8,7 +8,7 @@
 import { BYTE } from '../graph/cost';
 import { createNode } from '../graph/operations';
 import { Storage, type Node, type Value } from '../graph/types';
-import { createBytes, movedTo } from '../graph/value';
+import { createBytes, isToBeFilled, movedTo } from '../graph/value';
 import { keepRoutine, type KeptRoutine } from '../plan/routine';
 import { constantOf, type Derivation } from '../plan/store';
 import { makeConstants, tablesBehind, type Pace } from './constants';
@@ -35,7 +35,7 @@ const resolved = (value: Value, { storage, offset }: Value): Value =>
   movedTo(value, storage, offset);
 
 const isReady = ({ value: { storage } }: Slot): boolean =>
-  storage.producer === null && !storage.isBeingFilled && storage.failure === null;
+  !isToBeFilled(storage) && storage.failure === null;
 
 export class KeptPlan implements CachedPlan {
   readonly arenaBytes: number;

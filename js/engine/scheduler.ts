@@ -4,6 +4,7 @@ import type { Heap } from '../graph/heap';
 import { createNode } from '../graph/operations';
 import type { Operators } from '../graph/operators';
 import type { Node, Storage, Value } from '../graph/types';
+import { isToBeFilled } from '../graph/value';
 import type { Workers } from '../loader/realm';
 import { fuse } from '../passes/fuse';
 import { Background, nextTask } from '../plan/background';
@@ -84,7 +85,7 @@ export class Scheduler {
 
   /** Returns once `storage` holds its elements, or throws why it does not. */
   fill(storage: Storage, reach: Reach): void {
-    if (storage.producer !== null || storage.isBeingFilled) {
+    if (isToBeFilled(storage)) {
       this.runFor(storage, reach);
       this.reportTrap();
     }
@@ -182,7 +183,7 @@ export class Scheduler {
   /** Gives the work that an awaited read has to wait for next, or null once `storage` is filled. */
   private advanceFor(storage: Storage, readAt: number): Wait | null {
     const tiny = storage.producer && withTinyAncestors(storage.producer);
-    while (!tiny && (storage.producer !== null || storage.isBeingFilled)) {
+    while (!tiny && isToBeFilled(storage)) {
       const pause = !this.background && this.prepareSome();
       if (pause) return pause;
       const background = this.background ?? this.startInBackground(storage, readAt);

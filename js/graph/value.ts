@@ -98,6 +98,10 @@ export function fillsStorage(x: Value): boolean {
   return bytesOf(x) === x.storage.bytes;
 }
 
+/** Whether pending work, or work that has begun, is still to write its elements. */
+export const isToBeFilled = ({ producer, isBeingFilled }: Storage): boolean =>
+  producer !== null || isBeingFilled;
+
 export function expectDType(x: Value, name: string, ...allowed: DType[]): void {
   if (!allowed.includes(x.dtype)) refuse(`${name} must be ${allowed.join(' or ')}, not ${x.dtype}`);
 }

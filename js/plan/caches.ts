@@ -1,7 +1,7 @@
 /** An eager plan is gone once it has run. So tensors hold its packed weights in the store for it. */
 import { createNode } from '../graph/operations';
 import { Storage, type Attachment, type Node, type Value } from '../graph/types';
-import { movedTo, sameShape } from '../graph/value';
+import { isToBeFilled, movedTo, sameShape } from '../graph/value';
 import { formOf, sourcesOf, type Keeper, type Recipe } from './command';
 import { resultOf } from './lower';
 import { constantOf, residentOf, type Derivation, type WeightStore } from './store';
@@ -73,7 +73,7 @@ export class Caches {
       const name = this.wantedName(recipe, node) ?? this.heldByPlan(recipe);
       if (name === null) return null;
       let value = constantOf(name).resident;
-      if (value && (value.storage.isBeingFilled || value.storage.producer !== null)) return null;
+      if (value && isToBeFilled(value.storage)) return null;
       const isNew = !value || (residentOf(name) === null && !held.includes(value.storage));
       if (!value || isNew) {
         if (!mayGrow) return null;

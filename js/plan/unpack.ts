@@ -1,7 +1,7 @@
 /** Gets a constant back from the forms of it that the heap holds, by undoing what made them. */
 import { is } from '../graph/operations';
 import type { Node, Storage } from '../graph/types';
-import { sizeOf } from '../graph/value';
+import { isToBeFilled, sizeOf } from '../graph/value';
 import type { Unpacker } from './command';
 import type { Planner } from './planner';
 import { constantOf, residentOf } from './store';
@@ -30,7 +30,7 @@ const viewOf = ({ heap }: Planner, address: number, bytes: number): Uint8Array =
 
 function filled(name: Storage): Storage | null {
   const storage = residentOf(name);
-  return storage?.address && !storage.producer && !storage.isBeingFilled ? storage : null;
+  return storage?.address && !isToBeFilled(storage) ? storage : null;
 }
 
 /** Whether a strided copy takes each of its source's first elements once. */

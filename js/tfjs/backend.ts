@@ -12,7 +12,7 @@ import {
 import type { Engine } from '../engine/engine';
 import { refuse } from '../graph/errors';
 import type { Value } from '../graph/types';
-import { reshaped, sameShape } from '../graph/value';
+import { isToBeFilled, reshaped, sameShape } from '../graph/value';
 import { isTensorDType } from './attribute-types';
 import { HandleTable, type Handle } from './handles';
 import type { HeapInfo } from './memory-types';
@@ -134,8 +134,7 @@ export class LanesBackend extends KernelBackend {
   override read(dataId: object): Promise<BackendValues> {
     return new Promise((resolve) => {
       const { value } = this.handleOf(dataId);
-      const { producer, isBeingFilled } = value.storage;
-      const waits = (producer !== null || isBeingFilled) && env().getBool('LANES_BACKGROUND');
+      const waits = isToBeFilled(value.storage) && env().getBool('LANES_BACKGROUND');
       if (waits) this.recorder?.sawRead(dataId, value);
       resolve(
         waits

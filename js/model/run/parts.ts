@@ -1,5 +1,6 @@
 /** The parts into which a survey divides a segment. */
 import type { Value } from '../../graph/types';
+import { isToBeFilled } from '../../graph/value';
 import { isConstant } from '../known';
 import type { Operator, Tensor } from '../types';
 import { Forecast } from './forecast';
@@ -93,8 +94,7 @@ export function partsOf(
   }));
 }
 
-const isReady = (x: Value | undefined): boolean =>
-  !x || isConstant(x) || (x.storage.producer === null && !x.storage.isBeingFilled);
+const isReady = (x: Value | undefined): boolean => !x || isConstant(x) || !isToBeFilled(x.storage);
 
 export function runPart(
   { segment, isPlanned, forecast }: Part,
