@@ -7,7 +7,8 @@ import { causeOf } from '../loader/errors';
 import type { PortInfo, ProfileItem } from './api';
 import type { Model } from './format';
 import { LimitError } from './run/budget';
-import { Runner, type PortShapes, type RunSettings } from './run/runner';
+import type { OutputShapes } from './run/output-shapes';
+import { Runner, type RunSettings } from './run/runner';
 import type { Port, Signature, Tensor } from './types';
 
 /** An output, copied out of the heap. */
@@ -25,7 +26,7 @@ export class LoadedModel {
   /** The jobs of the last call, if profiling is on. */
   profile: ProfileItem[] = [];
   private runner: Runner | null;
-  private readonly outputShapes: ReadonlyMap<Tensor, PortShapes>;
+  private readonly outputShapes: OutputShapes;
   private readonly change = (): string | null =>
     this.runner ? null : 'A model that it calls has been disposed of.';
 

@@ -1,17 +1,18 @@
 /** Runs a model on values: from a kept plan for each shape of its inputs, or else in segments. */
 import type { Engine } from '../../engine/engine';
 import type { PlanTable } from '../../engine/plan-table';
-import type { Shape, Value } from '../../graph/types';
+import type { Value } from '../../graph/types';
 import { sameShape } from '../../graph/value';
 import type { StateKey } from '../call';
 import type { Model } from '../format';
 import { isKnown, textOf } from '../known';
 import { outerDType } from '../quantization';
-import type { Port, Signature, Tensor } from '../types';
+import type { Signature, Tensor } from '../types';
 import { Budget } from './budget';
 import { FileConstants } from './constants';
 import { Held } from './held';
 import { Interpreter, type State } from './interpreter';
+import { isFixed, OutputShapes } from './output-shapes';
 import { bodyOf, type Program } from './program';
 import { SavedState } from './saved-state';
 import { Segments } from './segments';
@@ -23,7 +24,6 @@ import {
   planJob,
   plannedIn,
   planTableFor,
-  shapesOf,
   type Form,
   type Job,
   type Planned,
@@ -33,15 +33,10 @@ export interface RunSettings extends Pick<Program, 'narrowsOutputs'> {
   readonly fileBytes: number;
 }
 
-export type PortShapes = Pick<Tensor, 'shape' | 'shapeSignature'>;
-
 interface Undo {
   sawOutputs(outputs: readonly Value[]): void;
   end(undoes: boolean): void;
 }
-
-const isFixed = ({ tensor }: Port): boolean =>
-  tensor.hasRank && !tensor.shapeSignature.includes(-1);
 
 /** A batch of 1 suits any model, but a length or an image's side of 1 may be too small. */
 const hasUsableShape = ({ hasRank, shapeSignature }: Tensor): boolean =>
@@ -50,8 +45,7 @@ const hasUsableShape = ({ hasRank, shapeSignature }: Tensor): boolean =>
 const KEEPS_STATE = 'It uses a model file that keeps state from call to call.';
 
 export class Runner {
-  /** Those that loading has worked out from the declared inputs. */
-  readonly outputShapes = new Map<Tensor, PortShapes>();
+  readonly outputShapes = new OutputShapes();
   private readonly program: Program;
   private readonly signatures: Signature[];
   /** Numbers for the keys of plans. */
@@ -112,13 +106,14 @@ export class Runner {
       const job = this.declaredJob(main);
       this.engine.graph.runKernel('model', true, () => {
         const planned = planJob(this.program, job, budget, budget.maxBytes);
-        if (planned.shapes) this.noteShapes(main, planned.shapes, main.inputs.every(isFixed));
+        if (planned.shapes) this.outputShapes.note(main, planned.shapes);
         if (planned.plan) this.plans.set((this.guess = this.keyOf(main, job)), planned);
         return [];
       });
     }
     if (!hasDefaultShapes) return;
-    for (const signature of this.signatures) this.findMissingShapes(signature, budget);
+    for (const signature of this.signatures)
+      this.outputShapes.findMissing(this.program, signature, this.declaredJob(signature), budget);
   }
 
   resetState(budget = new Budget(this.program.size, 'loading')): void {
@@ -287,28 +282,6 @@ export class Runner {
           inputs.map((x, i) => (isKnown(given[i]) ? given[i] : x)),
         ),
     };
-  }
-
-  /** @param areFixed Whether every call gives these. If not, an axis is open unless the file fixes it. */
-  private noteShapes({ outputs }: Signature, shapes: readonly Shape[], areFixed: boolean): void {
-    outputs.forEach(({ tensor }, i) => {
-      const [shape, declared] = [shapes[i], tensor.shapeSignature];
-      const isOpen = (axis: number): boolean =>
-        declared.length === shape.length ? declared[axis] === -1 : !areFixed;
-      const shapeSignature = shape.map((length, axis) => (isOpen(axis) ? -1 : length));
-      this.outputShapes.set(tensor, { shape, shapeSignature });
-    });
-  }
-
-  /** Where they depend on the data, they are those that inputs of zeros give. */
-  private findMissingShapes(signature: Signature, budget: Budget): void {
-    const { inputs, outputs } = signature;
-    if (outputs.every(({ tensor }) => tensor.hasRank || this.outputShapes.has(tensor))) return;
-    for (const onZeros of [false, true]) {
-      if (budget.isSpent) return;
-      const shapes = shapesOf(this.program, this.declaredJob(signature), budget, onZeros);
-      if (shapes) return this.noteShapes(signature, shapes, !onZeros && inputs.every(isFixed));
-    }
   }
 
   private keyOf(signature: Signature, job: Job): string {
