@@ -3,6 +3,7 @@ import type { Builder } from '../../../graph/builder';
 import { refuse } from '../../../graph/errors';
 import type { Shape, Value } from '../../../graph/types';
 import { sameShape } from '../../../graph/value';
+import { hasNibbles } from '../../../model/nibbles';
 import { applyFollowers } from '../../../ops/common/product';
 import { slice, transpose } from '../../../ops/common/rearrange';
 import { convolve, inputGradient } from '../../../ops/conv/conv';
@@ -62,9 +63,10 @@ export const conv2d: Op = (call) => {
   const motion = motion2d(options);
   const plain =
     groups === 1 ? geometryOf(inShape, channels, { ...motion, taps: [height, width] }) : undefined;
-  // LiteRT takes such a convolution for a fully connected layer on each pixel.
+  // LiteRT takes such a convolution for a fully connected layer on each pixel, if its weights are int8.
   const isPointwise = groups === 1 && [height, width, ...motion.strides].every((n) => n === 1);
-  const span = isPointwise && !call.operator.attributes.hasMislabelledWeights ? depth : undefined;
+  const isInt8 = !call.operator.attributes.hasMislabelledWeights && !hasNibbles(call.tensor(1));
+  const span = isPointwise && isInt8 ? depth : undefined;
   return layer(
     call,
     { channels, activation: options.fused_activation_function, span, plain },
