@@ -20,6 +20,7 @@ EMSCRIPTEN_BINDINGS(quantized) {
   bind<fastestMethod>("fastestMethod");
   bind<+[](int index) { forceMethod(static_cast<Method>(index)); }>("forceMethod(index)");
   bind<clampedBlocks>("clampedBlocks");
+  bindKernel<widenNibbles, kCanPause>("widenNibbles(nibbles, count, offset, out)");
   bind<packedByteWeightsBytes>("packedByteWeightsBytes(depth, columns)");
   bindKernel<packByteWeights, kCanPause>("packByteWeights(weights, grid, depth, columns, packed)");
   bind<unpackByteWeights>("unpackByteWeights(packed, isSigned, depth, first, count)");

@@ -1,7 +1,7 @@
 /** Turns a trace into a fused graph of its own, in two stages: work on constants, and work on the inputs. */
 import { cyclesOf } from '../graph/cost';
 import type { Heap } from '../graph/heap';
-import { createNode } from '../graph/operations';
+import { createNode, isFoldable } from '../graph/operations';
 import { Storage, type Node, type Value } from '../graph/types';
 import { movedTo } from '../graph/value';
 import { fuse } from '../passes/fuse';
@@ -118,7 +118,8 @@ export function stagesOf(trace: Trace, wanted: readonly Value[], { heap, graph }
   twins.forEach((twin, storage) => trace.canChange(storage) || constants.add(twin));
   fuse(nodes, heap, graph.operators, constants).forEach((node) => {
     const { inputs, outputs, complaint } = node;
-    const varies = complaint !== null || inputs.some(({ storage }) => varying.has(storage));
+    const varies =
+      complaint !== null || !isFoldable(node) || inputs.some(({ storage }) => varying.has(storage));
     if (varies) body.push(node);
     else prelude.push(foldingOf(node));
     // What has been checked is read only after its check.

@@ -8,6 +8,7 @@
 import { viewIn, wordsWith, type Elements, type NumericArray } from '../graph/elements';
 import type { Form } from '../graph/builder';
 import { cyclesOf } from '../graph/cost';
+import { isFoldable } from '../graph/operations';
 import type { Node, Storage, Value } from '../graph/types';
 import { createValue, movedTo } from '../graph/value';
 import { constantOf, foldingOf } from '../plan/store';
@@ -166,7 +167,10 @@ export class Trace {
   foldOrRecord(node: Node): readonly Value[] {
     const { inputs, outputs, complaint } = node;
     this.meter?.spend('items', 1 + (inputs.length + outputs.length) / OPERANDS_PER_OP);
-    if (inputs.some(({ size, storage }) => size > 0 && !this.constants.has(storage))) {
+    if (
+      !isFoldable(node) ||
+      inputs.some(({ size, storage }) => size > 0 && !this.constants.has(storage))
+    ) {
       this.nodes.push(node);
       return outputs;
     }

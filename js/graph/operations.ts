@@ -120,6 +120,8 @@ export interface Operations {
     readonly integers: IntegerRows | null;
   };
   quantizedDepthwise: Quantized & { readonly window: Window };
+  /** `widenNibbles` on a constant that is to stay packed: see `isFoldable`. */
+  widenWeights: AttributesOf<'widenNibbles'>;
   fourier: {
     readonly transform: 'forward' | 'inverse' | 'real' | 'inverseReal';
     readonly rows: number;
@@ -150,6 +152,9 @@ export const PRODUCTS = [
 export type ProductOp = (typeof PRODUCTS)[number];
 
 export const is = <Name extends Op>(node: Node, op: Name): node is NodeOf<Name> => node.op === op;
+
+/** Whether a plan may keep the node's result in the place of its inputs, if those are constants. */
+export const isFoldable = ({ op }: Node): boolean => op !== 'widenWeights';
 
 export const tapsOf = ({ depth, height, width }: Window): number =>
   depth.taps * height.taps * width.taps;

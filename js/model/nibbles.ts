@@ -3,10 +3,8 @@ import type { Builder } from '../graph/builder';
 import type { Value } from '../graph/types';
 import { reshaped, sizeOf } from '../graph/value';
 import { slice } from '../ops/common/rearrange';
-import { stack } from '../ops/movement/join';
 import { weighBytes } from '../ops/quantized/bytes';
 import type { ByteForm, Call } from './call';
-import { withNumber } from './quantization';
 import type { Tensor } from './types';
 
 export const hasNibbles = ({ type }: Tensor): boolean => type === 'int4' || type === 'uint4';
@@ -48,16 +46,36 @@ export function nibbleRows({ context }: Call, tensor: Tensor, isTransposed = fal
   return reshaped(context.packed(tensor, form), [...lead, Math.ceil(length / 2)]);
 }
 
-/** As int32, the first `count` nibbles along the last axis of `bytes`, the low half of a byte first. */
-export function widenedNibbles(graph: Builder, bytes: Value, count: number): Value {
-  const { shape } = bytes;
-  const whole = weighBytes(graph, bytes, 1, 0);
-  const halves = [
-    withNumber(graph, 'BitwiseAnd', whole, 15),
-    withNumber(graph, 'FloorDiv', whole, 16),
-  ];
+/** A byte for each of the first `count` nibbles along the last axis of `bytes`, plus `offset`. */
+export function nibblesAsBytes(
+  graph: Builder,
+  bytes: Value,
+  count: number,
+  offset: number,
+  op: 'widenNibbles' | 'widenWeights' = 'widenNibbles',
+): Value {
+  const { shape, size } = bytes;
   const lead = shape.slice(0, -1);
-  const all = reshaped(stack(graph, halves, shape.length), [...lead, 2 * shape[lead.length]]);
+  const all = graph.compute(
+    op,
+    [bytes],
+    [2 * size, offset],
+    [...lead, 2 * shape[lead.length]],
+    'uint8',
+  );
   const origin = shape.map(() => 0);
   return slice(graph, all, origin, [...lead, count]);
+}
+
+/** The same as int32, without an offset. */
+export const widenedNibbles = (graph: Builder, bytes: Value, count: number): Value =>
+  weighBytes(graph, nibblesAsBytes(graph, bytes, count, 0), 1, 0);
+
+/**
+ * The integers of a dense constant plus `offset`, as bytes that each run makes anew. So does it all
+ * that is made of them, such as packed panels, and the heap keeps only the nibbles.
+ */
+export function widenedWeights(call: Call, tensor: Tensor, offset: number): Value {
+  const [rows, length] = [nibbleRows(call, tensor), tensor.shape[tensor.shape.length - 1]];
+  return nibblesAsBytes(call.graph, rows, length, offset - nibbleOffsetOf(tensor), 'widenWeights');
 }

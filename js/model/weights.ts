@@ -2,9 +2,11 @@
 import type { WeightGrid } from '#native';
 import type { Value } from '../graph/types';
 import { reshaped, sizeOf } from '../graph/value';
+import { dequantize } from '../ops/quantized/bytes';
 import type { ByteForm, Call } from './call';
 import { storedElements } from './elements';
-import { gridOf } from './quantization';
+import { hasNibbles, widenedWeights } from './nibbles';
+import { gridOf, offGrid } from './quantization';
 import type { Quantization, Tensor } from './types';
 
 export type QuantizedConstant = Quantization & WeightGrid;
@@ -40,10 +42,19 @@ const bytesPlus = (tensor: Tensor, offset: number): ByteForm => ({
     new Uint8Array(storedElements(tensor.type, data, sizeOf(tensor.shape))).map((x) => x + offset),
 });
 
-/** The integers of a constant as bytes, whether signed or not. */
-export function storedBytes({ context }: Call, tensor: Tensor): Value {
-  const form = tensor.type.endsWith('4') ? bytesPlus(tensor, 0) : undefined;
-  return reshaped(context.packed(tensor, form), tensor.shape);
+/** The integers of a constant as bytes, whether signed or not. Nibbles are widened at each run. */
+export const storedBytes = (call: Call, tensor: Tensor): Value =>
+  hasNibbles(tensor)
+    ? widenedWeights(call, tensor, 0)
+    : reshaped(call.context.packed(tensor), tensor.shape);
+
+/** As `call.input`, for the weights of a float product. Nibbles are widened at each run. */
+export function realWeights(call: Call, index: number): Value {
+  const { graph } = call;
+  const tensor = call.tensor(index);
+  const grid = hasNibbles(tensor) && tensor.shape.length > 0 && quantizedBytes(tensor);
+  if (!grid) return call.input(index);
+  return offGrid(graph, dequantize(graph, widenedWeights(call, tensor, 128), 128, 1), grid);
 }
 
 /** `table` as unsigned bytes, and what was added to its integers for that. */

@@ -68,6 +68,8 @@ const LOWERINGS = new Map(
     recur: lowerRecurrence,
     layerNorm: ({ inputs, attributes }: NodeOf<'layerNorm'>, to: Lowering) =>
       to.call('layerNorm', inputs, attributes, 1),
+    widenWeights: ({ inputs, attributes }: NodeOf<'widenWeights'>, to: Lowering) =>
+      to.call('widenNibbles', inputs, attributes),
     scatter: ({ inputs, attributes }: NodeOf<'scatter'>, to: Lowering) =>
       to.call('scatter', inputs, attributes, 1),
   } satisfies Lowerings & Record<string, unknown>) as [

@@ -49,6 +49,9 @@ struct Quantization {
   }
 };
 
+// A byte for each of `count` nibbles, the low one first. It is `offset` more, modulo 256.
+void widenNibbles(const uint8_t* nibbles, int count, int offset, uint8_t* out);
+
 // `weights` has a row of `depth` bytes for each of `columns` output channels. See panels.h.
 double packedByteWeightsBytes(int depth, int columns);
 void packByteWeights(const uint8_t* weights, const WeightGrid& grid, int depth, int columns,

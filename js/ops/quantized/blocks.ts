@@ -4,8 +4,10 @@ import type { Builder } from '../../graph/builder';
 import { NO_EPILOGUE, type Follower } from '../../graph/epilogue';
 import { refuse } from '../../graph/errors';
 import type { Value } from '../../graph/types';
-import { expectDType } from '../../graph/value';
-import { computeProduct } from '../common/product';
+import { expectDType, reshaped } from '../../graph/value';
+import { cast, elementwise } from '../common/elementwise';
+import { applyFollowers, computeProduct } from '../common/product';
+import { slice } from '../common/rearrange';
 import type { Activations } from './products';
 
 /** The longest block whose products of integers are sure to add up in 32 bits. */
@@ -122,4 +124,45 @@ export function bytesTimesBlocks(
     zeroPoint: isUniform ? zeroPoint : 0,
   };
   return product(graph, inputs, weights, integers, followers);
+}
+
+/** Nibbles with one zero point, and one block a row. */
+type PlainNibbles = RowWeights & { readonly zeroPoints: number };
+
+/** So many products of bytes and such nibbles add up exactly in float32, which the kernels give. */
+function exactDepth({ zeroPoints }: PlainNibbles): number {
+  const largest = Math.max(15, zeroPoints, 15 - zeroPoints);
+  return 2 * Math.floor(2 ** 23 / (255 * largest));
+}
+
+/** The exact sums of a matrix of bytes times `weights`, as int32. No scale touches them. */
+export function sumsWithNibbles(
+  graph: Builder,
+  { bytes, zeroPoint }: Activations,
+  weights: PlainNibbles,
+): Value {
+  const [most, scales] = [exactDepth(weights), graph.fromElements([1], 'float32', [1])];
+  const parts = Array.from({ length: Math.ceil(weights.depth / most) }, (_, part) => {
+    const depth = Math.min(most, weights.depth - part * most);
+    const x = { bytes: slice(graph, bytes, [0, part * most], [-1, depth]), zeroPoint };
+    const nibbles = slice(graph, weights.bytes, [0, (part * most) / 2], [-1, Math.ceil(depth / 2)]);
+    const piece = { ...weights, bytes: nibbles, depth, blockDepth: depth, scales };
+    return cast(graph, bytesTimesBlocks(graph, x, piece, []), 'int32');
+  });
+  return parts.reduce((total, sums) => elementwise(graph, 'Add', [total, sums]));
+}
+
+/** `bytesTimesBlocks` of a matrix at any depth, with sums that are exact before they are scaled. */
+export function bytesTimesNibbles(
+  graph: Builder,
+  x: Activations,
+  weights: PlainNibbles,
+  followers: readonly Follower[],
+): Value {
+  if (weights.depth <= exactDepth(weights)) return bytesTimesBlocks(graph, x, weights, followers);
+  const sums = cast(graph, sumsWithNibbles(graph, x, weights), 'float32');
+  const times = (y: Value, factors: Value): Value => elementwise(graph, 'Multiply', [y, factors]);
+  const scaled = times(sums, weights.scales);
+  const reals = x.scales ? times(scaled, reshaped(x.scales, [x.scales.size, 1])) : scaled;
+  return applyFollowers(graph, reals, followers);
 }

@@ -5,12 +5,15 @@ import type { Shape, Value } from '../../../graph/types';
 import { reshaped } from '../../../graph/value';
 import { roundedToBytes } from '../../../model/dynamic-quantization';
 import { gridOf } from '../../../model/quantization';
+import { realWeights } from '../../../model/weights';
 import { cast } from '../../../ops/common/elementwise';
+import { applyFollowers } from '../../../ops/common/product';
 import type { Geometry } from '../../../ops/common/window';
 import { isWhole } from '../../../ops/elementwise/compound';
 import type { Activation } from '../schema/options';
 import { clampOf, follower, followersOf } from './activations';
 import { optionalInput, type Call } from './call';
+import { isDense, timesNibbles } from './matrices';
 import { hybridProduct, integerLayer } from './quantized';
 
 /** The product of data and weights, and then `followers`. */
@@ -76,5 +79,10 @@ export function layer(
       x.shape,
     );
   }
-  return product(x, call.input(1), followers);
+  const sums =
+    plain &&
+    isDense(call, plain.window) &&
+    timesNibbles(call, reshaped(x, [x.size / plain.window.inChannels, plain.window.inChannels]));
+  if (sums) return reshaped(applyFollowers(graph, sums, followers), plain.outShape);
+  return product(x, realWeights(call, 1), followers);
 }

@@ -3,6 +3,7 @@ import type { Value } from '../../../graph/types';
 import { reshaped, sizeOf } from '../../../graph/value';
 import { roundedToBytes } from '../../../model/dynamic-quantization';
 import { gridOf } from '../../../model/quantization';
+import { realWeights } from '../../../model/weights';
 import { cast } from '../../../ops/common/elementwise';
 import { fill } from '../../../ops/common/fill';
 import { FLAT_AXIS } from '../../../ops/common/window';
@@ -11,6 +12,7 @@ import { split } from '../../../ops/movement/join';
 import { BatchMatMulOptions, FullyConnectedOptions } from '../schema/options';
 import { optionsOf, type Call, type Op } from './call';
 import { layer, mismatch, shapeOf } from './layer';
+import { timesNibbles } from './matrices';
 
 export const fullyConnected: Op = (call) => {
   const { graph } = call;
@@ -71,5 +73,9 @@ export const batchMatMul: Op = (call) => {
   const depthAxis = given.shape.length - (adj_x ? 2 : 1);
   const isHybrid = gridOf(call.tensor(1)) && !gridOf(call.tensor(0)) && depthAxis >= 0;
   const x = isHybrid ? roundedToBytes(graph, given, [depthAxis], false) : given;
-  return matMul(graph, x, call.input(1), adj_x, adj_y);
+  const isPlain = !adj_x && depthAxis > 0 && call.shape(1).length === 2;
+  return (
+    (isPlain && timesNibbles(call, x, adj_y ? 0 : 1)) ||
+    matMul(graph, x, realWeights(call, 1), adj_x, adj_y)
+  );
 };

@@ -8,7 +8,7 @@ import { reshaped, sizeOf } from '../../../graph/value';
 import type { Call } from '../../../model/call';
 import { quantizedRows } from '../../../model/dynamic-quantization';
 import { storedElements } from '../../../model/elements';
-import { hasNibbles, nibbleOffsetOf, nibbleRows, widenedNibbles } from '../../../model/nibbles';
+import { hasNibbles, nibbleOffsetOf, nibbleRows, nibblesAsBytes } from '../../../model/nibbles';
 import {
   byteGridOf,
   fromOuter,
@@ -24,17 +24,21 @@ import {
   unsignedTable,
   type QuantizedConstant,
 } from '../../../model/weights';
+import { cast } from '../../../ops/common/elementwise';
 import { tile } from '../../../ops/common/rearrange';
 import type { Geometry } from '../../../ops/common/window';
 import { gather } from '../../../ops/indexing/gather';
-import { bytesTimesBlocks, suitsIntegers, type RowWeights } from '../../../ops/quantized/blocks';
+import {
+  bytesTimesBlocks,
+  bytesTimesNibbles,
+  sumsWithNibbles,
+} from '../../../ops/quantized/blocks';
 import {
   addBytes,
   dequantize,
   poolBytes,
   quantize,
   weighBytes,
-  wrapToBytes,
 } from '../../../ops/quantized/bytes';
 import {
   convolveToBytes,
@@ -43,7 +47,7 @@ import {
   suitsDepthwise,
   type Activations,
 } from '../../../ops/quantized/products';
-import { follower } from './activations';
+import { isDense, matrixOf } from './matrices';
 
 const { fround } = Math;
 const roundedAway = (x: number): number => Math.sign(x) * Math.round(Math.abs(x));
@@ -66,31 +70,6 @@ function constantBias(bias: Tensor | null, channels: number): ArrayLike<number> 
   return suits ? storedElements(type, data, channels) : null;
 }
 
-/** The matrix of a dense layer as it lies, if it has one of `scales` for all, each row or each block. */
-function rowWeights(
-  call: Call,
-  { zeroPoint, isSigned }: QuantizedConstant,
-  scales: ArrayLike<number>,
-  blockDepth: number,
-): RowWeights | null {
-  const tensor = call.tensor(1);
-  const depth = tensor.shape[1];
-  if (tensor.shape.length !== 2 || depth % blockDepth !== 0 || !suitsIntegers(depth, blockDepth))
-    return null;
-  const [bytes, bits, offset] = hasNibbles(tensor)
-    ? [nibbleRows(call, tensor), 4, nibbleOffsetOf(tensor)]
-    : [storedBytes(call, tensor), 8, isSigned ? 128 : 0];
-  return {
-    bytes,
-    depth,
-    bits,
-    isSigned: isSigned && bits === 8,
-    blockDepth,
-    scales: call.graph.fromElements([scales.length], 'float32', scales),
-    zeroPoints: zeroPoint + offset,
-  };
-}
-
 /** A 2-D convolution whose data, weights and result are all quantised. */
 export function integerLayer(
   call: Call,
@@ -109,21 +88,18 @@ export function integerLayer(
   const channels = scales.length;
   const factors = scales.map((scale) => fround(scale * data.scale) / result.scale);
   const x = { bytes: call.bytes(0), zeroPoint: data.zeroPoint };
-  const nibbles = hasNibbles(tensor) && rowWeights(call, constant, [1], tensor.shape[1]);
-  if (nibbles) {
-    // Its sums are floats, which are exact up to 2^24.
-    const stage = (name: string, values: ArrayLike<number>): Follower =>
-      follower(name, graph.fromElements([channels], 'float32', values));
-    const rows = { ...x, bytes: reshaped(x.bytes, [window.batch, nibbles.depth]) };
-    const stages = [stage('Add', bias), stage('Multiply', factors)];
-    return quantize(graph, bytesTimesBlocks(graph, rows, nibbles, stages), 1, result);
-  }
-  const weights = {
-    ...constant,
-    bytes: storedBytes(call, tensor),
+  const byChannel = {
     factors: graph.fromElements([channels], 'float32', factors),
     bias: graph.fromElements([channels], 'int32', bias),
   };
+  const matrix = !isDepthwise && isDense(call, window) && matrixOf(call);
+  if (matrix) {
+    const rows = { ...x, bytes: reshaped(x.bytes, [x.bytes.size / matrix.depth, matrix.depth]) };
+    const sums = call.apply('Add', sumsWithNibbles(graph, rows, matrix), byChannel.bias);
+    const multiples = call.apply('Multiply', cast(graph, sums, 'float32'), byChannel.factors);
+    return reshaped(quantize(graph, multiples, 1, result), outShape);
+  }
+  const weights = { ...constant, ...byChannel, bytes: storedBytes(call, tensor) };
   if (!isDepthwise) return convolveToBytes(graph, x, weights, geometry, result);
   const bytes = tile(graph, reshaped(x.bytes, [x.bytes.size, 1]), [
     1,
@@ -148,11 +124,11 @@ export function hybridProduct(
   const rows = (): Activations =>
     quantizedRows(graph, reshaped(x, [x.size / span, span]), isSymmetric);
   const byChannel = channelScales(tensor, constant, 0);
-  const { scales, run } = constant;
-  const matrix = byChannel
-    ? hasNibbles(tensor) && rowWeights(call, constant, byChannel, span)
-    : scales.length * run === sizeOf(tensor.shape) && rowWeights(call, constant, scales, run);
-  if (matrix) return bytesTimesBlocks(graph, rows(), matrix, followers);
+  const matrix = isDense(call, geometry.window) && matrixOf(call);
+  if (matrix && matrix.depth === span) {
+    const product = byChannel ? bytesTimesNibbles : bytesTimesBlocks;
+    return reshaped(product(graph, rows(), matrix, followers), geometry.outShape);
+  }
   if (!byChannel) return null;
   const weights = {
     ...constant,
@@ -176,8 +152,8 @@ function pickedBytes(
     return [gather(graph, unsigned, ids, 0), offset];
   }
   const packed = gather(graph, nibbleRows(call, table), ids, 0);
-  const nibbles = widenedNibbles(graph, packed, shape[shape.length - 1]);
-  return [wrapToBytes(graph, nibbles, 128 - nibbleOffsetOf(table)), 128];
+  const offset = 128 - nibbleOffsetOf(table);
+  return [nibblesAsBytes(graph, packed, shape[shape.length - 1], offset), 128];
 }
 
 /** Rows of the quantised constant in input `index`, which stays quantised in the heap. */
