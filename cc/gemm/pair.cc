@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <utility>
 
 namespace lanes {
 namespace {
 
 // Twelve sums, two left values and a right one fill V8's registers on x86-64. One row by six panels
 // skips more, but measured 10 to 20% slower; blocking the depth for the first cache gained nothing.
-constexpr int kGroupPanels = 3;
+// Without SIMD, two panels have more sums than there are registers.
+constexpr int kGroupPanels = kHasSimd ? 3 : 2;
 
 // Depths, as byte offsets into a row.
 using Depths = std::span<const int32_t>;
@@ -80,8 +82,9 @@ void multiplyGroup(const RowPair& pair, Depths depths, const ColumnBlock& block,
                   [&](int r) { return pair.offsets[r] + column; });
 }
 
-constexpr std::array kGroupsByVectors = {multiplyGroup<1>, multiplyGroup<2>, multiplyGroup<3>,
-                                         multiplyGroup<4>, multiplyGroup<5>, multiplyGroup<6>};
+constexpr auto kGroupsByVectors = []<int... Index>(std::integer_sequence<int, Index...>) {
+  return std::array{multiplyGroup<Index + 1>...};
+}(std::make_integer_sequence<int, 2 * kGroupPanels>());
 
 }  // namespace
 

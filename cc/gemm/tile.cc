@@ -137,7 +137,9 @@ void multiplyWide(const RowTile& rows, const ColumnBlock& given, const Epilogue&
 }
 
 // Behind pointers, each shape stays a function of its own, which engines optimise by itself.
-const std::array<decltype(&multiplyPlain), 2> kByShape = {multiplyPlain, multiplyWide};
+// Without SIMD, no CPU has registers for the wide one's 80 sums.
+const std::array<decltype(&multiplyPlain), 2> kByShape = {multiplyPlain,
+                                                          kHasSimd ? multiplyWide : multiplyPlain};
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 /** What a binary imports from and exports to Emscripten's runtime, for the caller and the workers. */
 import { clock } from './platform';
 
+/** The build drops all others: see scripts/lib/exports.mjs. */
 export interface Exports {
   __wasm_call_ctors(): void;
   __indirect_function_table: WebAssembly.Table;

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { dropUnusedExports } from './exports.mjs';
 import { fail, outputOf, root, run } from './run.mjs';
 
 export const BINARIES = ['scalar', 'simd', 'relaxed', 'simd-threads', 'relaxed-threads'];
@@ -55,6 +56,7 @@ export async function compileVariant(variant, { quick, types }, env) {
   }
   const quiet = quick && usesNinja ? ['--', '--quiet'] : [];
   await run('cmake', ['--build', folder, `-j${availableParallelism()}`, ...quiet], { env });
+  if (!quick && variant !== 'sanitized') await dropUnusedExports(join(folder, 'lanes.wasm'), env);
   if (types) copyFileSync(join(folder, 'lanes.d.ts'), join(root, 'build/lanes.d.ts'));
 }
 
