@@ -24,6 +24,7 @@ export default defineConfig({
     // The built package runs as users get it, and one process loads it once for all files.
     server: { deps: { external: [/\/dist\//] } },
     isolate: false,
+    setupFiles: ['tests/support/setup.js'],
     // A sanitizer's report must be out before the process ends.
     disableConsoleIntercept: true,
     maxWorkers: 1,

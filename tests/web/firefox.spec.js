@@ -15,7 +15,7 @@ test('vision, sound, training and the benchmark work', async ({ page, site }) =>
   await open('Benchmark');
   await page.locator('#bench-cases summary').first().waitFor();
   await page.locator('#bench-run').click();
-  await expect(page.locator('#bench-results')).toBeVisible();
+  await expect(page.locator('#bench-state')).toHaveText('Done.');
   const [row] = await rowsOf(page.locator('#bench-table'));
   expect([row[0], row[4], row[8]]).toEqual(['model/blazeface-front', 'wasm', 'match']);
 });

@@ -119,7 +119,7 @@ void convolveBytes(Scratch& scratch, const uint8_t* x, const uint8_t* packed, Me
   const int rows = window.batch * window.outputPixels();
   const int columns = window.outChannels;
   const int depth = window.taps() * window.inChannels;
-  assert(depth > 0 && spec.residual != out);
+  assert(depth > 0 && (scratch.isMeasuring() || spec.residual != out));
   const int mostRows = std::clamp(kBlockBytes / depth, kMinBlockRows, kMaxBlockRows);
   const int blockRows = std::min(roundUp(evenPart(rows, mostRows), kRowMultiple), rows);
   const Epilogue epilogue = prepareEpilogue(scratch, spec, columns);
