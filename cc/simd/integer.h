@@ -225,16 +225,6 @@ LANES_INLINE I32x4 relaxedDot([[maybe_unused]] U8x16 a, [[maybe_unused]] U8x16 b
 #endif
 }
 
-// `dotPairs` of signed bytes and bytes below 128. Only the relaxed binaries have it.
-LANES_INLINE I16x8 relaxedDotPairs([[maybe_unused]] U8x16 a, [[maybe_unused]] U8x16 b) {
-#ifdef __wasm_relaxed_simd__
-  return __builtin_wasm_relaxed_dot_i8x16_i7x16_s_i16x8(std::bit_cast<I8x16>(a),
-                                                        std::bit_cast<I8x16>(b));
-#else
-  return I16x8{};
-#endif
-}
-
 // Lane i is a[2i] * b[2i] + a[2i + 1] * b[2i + 1], for signed `a`, and `b` below 128. Only the
 // relaxed binaries have it.
 LANES_INLINE I16x8 dotSevenBits([[maybe_unused]] U8x16 a, [[maybe_unused]] U8x16 b) {

@@ -44,7 +44,7 @@ struct PairSums {
   static constexpr int kOperandBits = 8;
 
   LANES_INLINE static Sums products(U32x4 operands, U32x4 weights, Sums sums) {
-    return sums + relaxedDotPairs(std::bit_cast<U8x16>(operands), std::bit_cast<U8x16>(weights));
+    return sums + dotSevenBits(std::bit_cast<U8x16>(operands), std::bit_cast<U8x16>(weights));
   }
 };
 
