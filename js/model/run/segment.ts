@@ -40,15 +40,16 @@ export class Segment {
   readonly reads: readonly Tensor[];
   readonly spent: readonly Tensor[];
   readonly writes: readonly Tensor[];
+  /** May be shared by segments that differ only in which tensors they read and write. */
+  plans: PlanTable<Planned>;
   private isDisposed = false;
 
-  /** @param plans may be shared by segments that differ only in which tensors they read and write. */
   constructor(
     private readonly program: Program,
     { lastReaders }: Pick<Body, 'lastReaders'>,
     readonly steps: readonly Step[],
-    public plans: PlanTable<Planned> = planTableFor(program, steps.length),
   ) {
+    this.plans = planTableFor(program, steps.length);
     const [reads, writes, spent] = [new Set<Tensor>(), new Set<Tensor>(), new Set<Tensor>()];
     for (const step of steps) {
       for (const x of step.operator.inputs) if (x && !x.data && !writes.has(x)) reads.add(x);
